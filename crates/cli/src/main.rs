@@ -1,0 +1,2 @@
+//! The brickyard command.
+fn main() {}

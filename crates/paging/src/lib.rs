@@ -1,0 +1,1 @@
+//! The GPU page cache of brickyard: atlas, page table and feedback.

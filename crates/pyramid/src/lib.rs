@@ -1,0 +1,22 @@
+//! The vocabulary that every other layer shares: samples, regions, levels, page keys and the [`Source`] trait.
+//!
+//! Vectors are `(x, y, z)` and samples are stored with x fastest; readers fix the axis order once.
+//! This crate depends on no other part of brickyard, and does no I/O.
+
+mod downsample;
+mod levels;
+mod memory;
+mod metadata;
+mod page;
+mod region;
+mod sample;
+mod source;
+
+pub use downsample::{Reduction, downsample};
+pub use levels::{Grid, Level, Pyramid};
+pub use memory::MemorySource;
+pub use metadata::{ChannelInfo, MAX_EXTENT, Metadata, Rescale, Space, StoredLevel};
+pub use page::{LayerId, PageKey, PageShape, ValueRange};
+pub use region::Region;
+pub use sample::{Sample, SampleType, Samples};
+pub use source::{BoxFuture, Read, Shareable, Source, SourceError};

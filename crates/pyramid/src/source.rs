@@ -1,0 +1,78 @@
+//! The one trait through which all data enters.
+
+use std::{fmt::Display, ops::Range, pin::Pin};
+
+use crate::{Metadata, Region, Samples, ValueRange};
+
+/// A boxed future that is `Send` wherever there are threads.
+#[cfg(not(target_family = "wasm"))]
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+/// A boxed future that is `Send` wherever there are threads.
+#[cfg(target_family = "wasm")]
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
+/// `Send + Sync` wherever there are threads.
+#[cfg(not(target_family = "wasm"))]
+pub trait Shareable: Send + Sync {}
+#[cfg(not(target_family = "wasm"))]
+impl<T: Send + Sync> Shareable for T {}
+/// `Send + Sync` wherever there are threads.
+#[cfg(target_family = "wasm")]
+pub trait Shareable {}
+#[cfg(target_family = "wasm")]
+impl<T> Shareable for T {}
+
+/// A box of voxels to read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Read {
+    /// An index into [`Metadata::levels`].
+    pub level: usize,
+    /// The time point.
+    pub time: u32,
+    /// The channels, which are returned one after the other.
+    pub channels: Range<u32>,
+    /// Never empty, and inside the level's extent.
+    pub region: Region,
+}
+
+/// A multi-channel array with one or more stored levels, read a piece at a time.
+pub trait Source: Shareable {
+    /// What the data is, and how it is stored.
+    fn metadata(&self) -> &Metadata;
+
+    /// Stored values in channel, z, y, x order, x fastest. Dropping the future cancels the read.
+    ///
+    /// A level with a [`chunk`](crate::StoredLevel::chunk) is asked for one whole chunk at a time, cut off at the
+    /// level's extent, with its whole group of [channels](Metadata::channels_per_chunk). Any other level is asked
+    /// for any region. Many reads run at once on the host's executor, and may decode there.
+    fn read(&self, read: Read) -> BoxFuture<'_, Result<Samples, SourceError>>;
+
+    /// Bounds on the stored values that `read` would give, if they are known without reading.
+    ///
+    /// What is provably transparent is never fetched. This runs on the render thread, so it must be quick.
+    fn bounds(&self, _read: &Read) -> Option<ValueRange> {
+        None
+    }
+
+    /// The bytes fetched from storage so far.
+    fn bytes_read(&self) -> u64 {
+        0
+    }
+}
+
+/// Why data could not be opened or read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}: {cause}")]
+pub struct SourceError {
+    /// The file, or the part of it, as the user would name it.
+    pub place: String,
+    /// What is wrong with it.
+    pub cause: String,
+}
+
+impl SourceError {
+    /// An error about `place`.
+    pub fn new(place: impl Display, cause: impl Display) -> Self {
+        Self { place: place.to_string(), cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,1 @@
+//! Decides which pages brickyard loads and evicts.

@@ -1,0 +1,1 @@
+//! Turns the chunks of a brickyard source into bordered pages, within a RAM budget.
