@@ -1,1 +1,35 @@
-//! File readers for brickyard.
+//! File readers for brickyard: [`open`] turns a path into a [`Source`].
+//!
+//! A reader describes its file as an array with named axes and fetches bytes through a [`store`]. Axis order,
+//! cropping and overrides are then dealt with once, for all formats.
+//! This crate depends on no part of brickyard but `brickyard-pyramid`, and starts no threads of its own.
+
+mod array;
+mod cache;
+mod compression;
+mod detect;
+mod element;
+mod nifti;
+mod options;
+pub mod store;
+mod units;
+mod zarr;
+
+use std::sync::Arc;
+
+use brickyard_pyramid::{Source, SourceError};
+
+pub use crate::options::OpenOptions;
+use crate::{array::ArraySource, store::Location};
+
+type Result<T, E = SourceError> = std::result::Result<T, E>;
+
+/// Opens a file or folder, reading only its metadata.
+///
+/// # Errors
+/// If it is missing, damaged or of a kind that is not supported.
+pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
+    let location = Location::parse(input)?;
+    let image = detect::detect(&location).await?.open(options).await?;
+    Ok(Arc::new(ArraySource::new(image, location)?))
+}

@@ -1,0 +1,174 @@
+//! What every reader produces: an array of any rank with named axes, in the file's own order.
+
+mod copy;
+mod flat;
+mod source;
+
+use std::ops::Range;
+
+use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space};
+use glam::{DAffine3, DVec3};
+
+pub use self::{flat::FlatArray, source::ArraySource};
+use crate::Result;
+
+/// The most bytes that one chunk may have, packed or decoded, since it is held in memory as a whole.
+pub const MAX_CHUNK_BYTES: u64 = 2 << 30;
+
+/// What an axis means. The order is that of a [`brickyard_pyramid::Source`], slowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Axis {
+    Time,
+    Channel,
+    /// The samples of a pixel, such as red, green and blue. They count as channels.
+    Sample,
+    Z,
+    Y,
+    X,
+}
+
+impl Axis {
+    pub const SPACE: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    pub fn letter(self) -> char {
+        ['t', 'c', 's', 'z', 'y', 'x'][self as usize]
+    }
+
+    /// Its index among x, y and z.
+    pub fn spatial_index(self) -> Option<usize> {
+        Self::SPACE.iter().position(|&axis| axis == self)
+    }
+
+    /// The names that unnamed axes get: the last `rank` of t, c, z, y, x.
+    pub fn defaults(rank: usize) -> Result<Vec<Self>, String> {
+        match rank {
+            2..=5 => Ok([Self::Time, Self::Channel, Self::Z, Self::Y, Self::X][5 - rank..].to_vec()),
+            _ => Err(format!("it has {rank} axes, and only 2 to 5 are supported")),
+        }
+    }
+}
+
+/// One resolution of an [`Image`]. Each list has an entry for every axis.
+#[derive(Clone, Debug)]
+pub struct ArrayLevel {
+    pub shape: Vec<u64>,
+    /// The unit of decoding, or `None` if any box can be read.
+    pub chunk: Option<Vec<u64>>,
+    /// The size of a voxel, in full-resolution voxels.
+    pub scale: Vec<f64>,
+    /// The low corner, in full-resolution voxels.
+    pub offset: Vec<f64>,
+}
+
+impl ArrayLevel {
+    pub fn full(shape: Vec<u64>, chunk: Option<Vec<u64>>) -> Self {
+        Self { scale: vec![1.0; shape.len()], offset: vec![0.0; shape.len()], shape, chunk }
+    }
+
+    /// A level of which only the size is known. It shares its low corner with the `finer` one.
+    pub fn after(finer: &Self, shape: Vec<u64>, chunk: Option<Vec<u64>>) -> Self {
+        let scale = (0..shape.len()).map(|axis| finer.scale[axis] * step(finer.shape[axis], shape[axis])).collect();
+        Self { shape, chunk, scale, offset: finer.offset.clone() }
+    }
+}
+
+/// Writers bin by a whole factor and round the size either way. Failing that, they stretched the image.
+fn step(finer: u64, coarser: u64) -> f64 {
+    let ratio = finer as f64 / coarser as f64;
+    let explains = |&factor: &u64| factor > 0 && (finer / factor == coarser || finer.div_ceil(factor) == coarser);
+    [1, 2, ratio.round() as u64].into_iter().find(explains).map_or(ratio, |factor| factor as f64)
+}
+
+/// Values in C order.
+pub struct Block {
+    pub shape: Vec<u64>,
+    pub samples: Samples,
+}
+
+pub trait BlockReader: Shareable {
+    /// Reads one chunk, cut off at the level's shape, or any box of a level without chunks.
+    /// The block starts where the box does, and may reach further.
+    fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>>;
+}
+
+pub struct Image {
+    /// Slowest first.
+    pub axes: Vec<Axis>,
+    pub levels: Vec<ArrayLevel>,
+    pub sample_type: SampleType,
+    pub rescale: Rescale,
+    /// May be shorter or longer than the channel axis.
+    pub channels: Vec<ChannelInfo>,
+    pub world_from_voxel: DAffine3,
+    pub unit: Option<String>,
+    pub space: Space,
+    pub reader: Box<dyn BlockReader>,
+}
+
+impl Image {
+    /// An image of unit voxels, about which nothing more is known.
+    pub fn new(
+        axes: Vec<Axis>,
+        levels: Vec<ArrayLevel>,
+        sample_type: SampleType,
+        reader: impl BlockReader + 'static,
+    ) -> Self {
+        Self {
+            axes,
+            levels,
+            sample_type,
+            rescale: Rescale::IDENTITY,
+            channels: Vec::new(),
+            world_from_voxel: DAffine3::IDENTITY,
+            unit: None,
+            space: Space::Image,
+            reader: Box::new(reader),
+        }
+    }
+
+    /// Where an axis is among the stored ones.
+    pub fn position(&self, axis: Axis) -> Option<usize> {
+        self.axes.iter().position(|&stored| stored == axis)
+    }
+
+    /// The length of an axis at full resolution; 1 if there is no such axis.
+    pub fn length(&self, axis: Axis) -> u64 {
+        self.position(axis).map_or(1, |position| self.levels[0].shape[position])
+    }
+
+    /// Places voxels along the world's axes. Without a `z` spacing, they are as deep as they are narrow.
+    pub fn set_spacing(&mut self, x: f64, y: f64, z: Option<f64>) {
+        self.world_from_voxel = DAffine3::from_scale(DVec3::new(x, y, z.unwrap_or(x.abs().min(y.abs()))));
+    }
+
+    /// Shows the channels as red, green, blue and a hidden alpha. 8-bit colours are shown as they are.
+    pub fn set_rgb(&mut self) {
+        let window = (self.sample_type == SampleType::U8).then_some([0.0, 255.0]);
+        let channel = |name: &str, color: Option<[f32; 3]>| ChannelInfo {
+            name: Some(name.into()),
+            color,
+            window,
+            hidden: color.is_none(),
+        };
+        self.channels = vec![
+            channel("red", Some([1.0, 0.0, 0.0])),
+            channel("green", Some([0.0, 1.0, 0.0])),
+            channel("blue", Some([0.0, 0.0, 1.0])),
+            channel("alpha", None),
+        ];
+    }
+}
+
+/// The product of some lengths, saturating.
+pub fn count(shape: &[u64]) -> u64 {
+    shape.iter().fold(1, |count, &length| count.saturating_mul(length))
+}
+
+pub fn lengths(bounds: &[Range<u64>]) -> Vec<u64> {
+    bounds.iter().map(|range| range.end - range.start).collect()
+}
+
+/// The distance between neighbours along each axis of an array in C order.
+pub fn strides(shape: &[u64]) -> Vec<u64> {
+    (1..=shape.len()).map(|faster| count(&shape[faster..])).collect()
+}

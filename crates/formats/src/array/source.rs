@@ -1,0 +1,167 @@
+//! An [`Image`] as a [`Source`]: the one place where a file's axis order becomes channel, z, y, x.
+
+use std::ops::Range;
+
+use brickyard_pyramid::{BoxFuture, Metadata, Read, Samples, Source, StoredLevel};
+use glam::{DVec3, UVec3};
+use itertools::Itertools;
+
+use super::{
+    ArrayLevel, Axis, Block, Image, MAX_CHUNK_BYTES,
+    copy::{Walk, copy_box},
+    count, flat, lengths, strides,
+};
+use crate::{Result, store::Location};
+
+const MAX_CHANNELS: u64 = 1 << 16;
+
+pub struct ArraySource {
+    image: Image,
+    metadata: Metadata,
+    /// The stored axes, in the order in which they are delivered.
+    order: Vec<usize>,
+    input: Location,
+}
+
+impl ArraySource {
+    pub fn new(image: Image, input: Location) -> Result<Self> {
+        let metadata = describe(&image).map_err(|cause| input.error(cause))?;
+        let order = (0..image.axes.len()).sorted_by_key(|&position| image.axes[position]).collect();
+        Ok(Self { image, metadata, order, input })
+    }
+
+    /// The box of the stored array that a read asks for.
+    fn bounds(&self, read: &Read) -> Vec<Range<u64>> {
+        let samples = self.image.length(Axis::Sample);
+        let (first, last) = (u64::from(read.channels.start), u64::from(read.channels.end) - 1);
+        let (start, end) = (read.region.start.as_u64vec3(), read.region.end.as_u64vec3());
+        let range = |axis: &Axis| match axis {
+            Axis::Time => u64::from(read.time)..u64::from(read.time) + 1,
+            Axis::Channel => first / samples..last / samples + 1,
+            Axis::Sample => first % samples..last % samples + 1,
+            Axis::Z => start.z..end.z,
+            Axis::Y => start.y..end.y,
+            Axis::X => start.x..end.x,
+        };
+        self.image.axes.iter().map(range).collect()
+    }
+
+    async fn gather(&self, read: Read) -> Result<Samples> {
+        let wanted = self.bounds(&read);
+        let shape = lengths(&wanted);
+        let in_order = self.order.iter().filter(|&&position| shape[position] > 1).is_sorted();
+        let mut gathered = None;
+        for piece in pieces(&self.image.levels[read.level], &wanted) {
+            let block = self.image.reader.read(read.level, &piece).await?;
+            if in_order && piece == wanted && block.shape == shape {
+                return Ok(block.samples);
+            }
+            let target =
+                gathered.get_or_insert_with(|| Samples::zeroed(self.image.sample_type, count(&shape) as usize));
+            self.copy_overlap(&block, &piece, target, &wanted);
+        }
+        gathered.ok_or_else(|| self.input.error("an empty region was asked for"))
+    }
+
+    fn copy_overlap(&self, block: &Block, piece: &[Range<u64>], target: &mut Samples, wanted: &[Range<u64>]) {
+        let from_strides = strides(&block.shape);
+        let shape = lengths(wanted);
+        let to_strides = strides(&self.order.iter().map(|&position| shape[position]).collect_vec());
+        let (mut from, mut to, mut walks) = (0, 0, Vec::new());
+        for (&position, to_stride) in self.order.iter().zip(to_strides) {
+            let (piece, wanted, from_stride) = (&piece[position], &wanted[position], from_strides[position]);
+            let start = piece.start.max(wanted.start);
+            from += (start - piece.start) * from_stride;
+            to += (start - wanted.start) * to_stride;
+            let length = (piece.end.min(wanted.end) - start) as usize;
+            walks.push(Walk { length, from_stride: from_stride as usize, to_stride: to_stride as usize });
+        }
+        copy_box(&walks, &block.samples, from as usize, target, to as usize);
+    }
+}
+
+/// The boxes to read for `wanted`: the chunks that it touches, or itself.
+fn pieces(level: &ArrayLevel, wanted: &[Range<u64>]) -> Vec<Vec<Range<u64>>> {
+    let Some(chunk) = &level.chunk else { return vec![wanted.to_vec()] };
+    let along = |(axis, range): (usize, &Range<u64>)| {
+        let (side, length) = (chunk[axis], level.shape[axis]);
+        (range.start / side..range.end.div_ceil(side)).map(move |at| at * side..((at + 1) * side).min(length))
+    };
+    wanted.iter().enumerate().map(along).multi_cartesian_product().collect()
+}
+
+impl Source for ArraySource {
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn read(&self, read: Read) -> BoxFuture<'_, Result<Samples>> {
+        Box::pin(self.gather(read))
+    }
+
+    fn bytes_read(&self) -> u64 {
+        self.input.bytes_read()
+    }
+}
+
+fn describe(image: &Image) -> Result<Metadata, String> {
+    if let Some(axis) = image.axes.iter().map(|axis| axis.letter()).duplicates().next() {
+        return Err(format!("it has two axes that both stand for {axis}"));
+    }
+    let channel_count = image.length(Axis::Channel).saturating_mul(image.length(Axis::Sample));
+    if channel_count > MAX_CHANNELS {
+        return Err(format!("it has {channel_count} channels, and the limit is {MAX_CHANNELS}"));
+    }
+    let times = u32::try_from(image.length(Axis::Time)).map_err(|_| "it has more than 2³² time points")?;
+    let chunks = image.levels.iter().map(|level| chunk_shape(image, level)).collect_vec();
+    let levels = chunks.iter().enumerate().map(|(index, chunk)| stored_level(image, index, chunk)).try_collect()?;
+
+    let mut metadata = Metadata::new(image.sample_type, levels);
+    metadata.times = times;
+    metadata.channels = image.channels.clone();
+    metadata.channels.resize(channel_count as usize, Default::default());
+    let together = |axis| image.position(axis).map_or(1, |position| chunks[0][position].min(image.length(axis)));
+    let whole_pixels = together(Axis::Sample) == image.length(Axis::Sample);
+    metadata.channels_per_chunk =
+        if whole_pixels { together(Axis::Channel) * together(Axis::Sample) } else { 1 } as u32;
+    metadata.rescale = image.rescale;
+    metadata.world_from_voxel = image.world_from_voxel;
+    metadata.unit = image.unit.clone();
+    metadata.space = image.space;
+
+    // A single slice often comes without a thickness.
+    let axes = &mut metadata.world_from_voxel.matrix3;
+    if image.length(Axis::Z) == 1 && axes.z_axis == DVec3::ZERO {
+        let narrow = axes.x_axis.length().min(axes.y_axis.length());
+        axes.z_axis = axes.x_axis.cross(axes.y_axis).normalize_or_zero() * narrow;
+    }
+    metadata.validate()?;
+    Ok(metadata)
+}
+
+fn chunk_shape(image: &Image, level: &ArrayLevel) -> Vec<u64> {
+    level.chunk.clone().unwrap_or_else(|| flat::chunk_shape(&image.axes, &level.shape, image.sample_type))
+}
+
+fn stored_level(image: &Image, index: usize, chunk: &[u64]) -> Result<StoredLevel, String> {
+    let level = &image.levels[index];
+    for axis in [Axis::Time, Axis::Channel, Axis::Sample] {
+        if image.position(axis).is_some_and(|position| level.shape[position] != image.length(axis)) {
+            return Err(format!("level {index} differs from level 0 in the length of axis {}", axis.letter()));
+        }
+    }
+    let bytes = count(chunk).saturating_mul(image.sample_type.bytes() as u64);
+    if bytes > MAX_CHUNK_BYTES {
+        return Err(format!("level {index} is stored in pieces of {bytes} bytes, and the limit is {MAX_CHUNK_BYTES}"));
+    }
+    let positions = Axis::SPACE.map(|axis| image.position(axis));
+    let sides =
+        |all: &[u64]| UVec3::from(positions.map(|at| at.map_or(1, |at| all[at].try_into().unwrap_or(u32::MAX))));
+    let reals = |all: &[f64], absent| DVec3::from(positions.map(|at| at.map_or(absent, |at| all[at])));
+    Ok(StoredLevel {
+        extent: sides(&level.shape),
+        chunk: Some(sides(chunk)),
+        scale: reals(&level.scale, 1.0),
+        offset: reals(&level.offset, 0.0),
+    })
+}

@@ -1,0 +1,53 @@
+//! Telling formats apart, by content where it can be done.
+
+use crate::{
+    OpenOptions, Result,
+    array::Image,
+    compression::Unwrapped,
+    nifti,
+    store::{Location, Prefetch},
+    zarr,
+};
+
+/// An input whose format is known.
+pub enum Input {
+    Zarr(zarr::Node),
+    Nifti(Unwrapped),
+}
+
+pub async fn detect(location: &Location) -> Result<Input> {
+    let folder = if zarr::METADATA_FILES.contains(&location.name()) { location.parent() } else { location.clone() };
+    match folder.open_if_present(Prefetch::HEADER).await? {
+        Some(file) => detect_file(Unwrapped::new(file).await?).await,
+        None => detect_folder(&folder).await,
+    }
+}
+
+async fn detect_file(file: Unwrapped) -> Result<Input> {
+    if nifti::is_header(&file.head) {
+        Ok(Input::Nifti(file))
+    } else if let Some(header) = nifti::header_beside(file.location()).await? {
+        Ok(Input::Nifti(header))
+    } else if file.head.is_empty() {
+        Err(file.location().error("it is empty"))
+    } else {
+        Err(file.location().error("it is not in a format that brickyard reads"))
+    }
+}
+
+async fn detect_folder(folder: &Location) -> Result<Input> {
+    if let Some(node) = zarr::Node::read(folder).await? {
+        return Ok(Input::Zarr(node));
+    }
+    folder.list().await?;
+    Err(folder.error("the folder holds no Zarr metadata"))
+}
+
+impl Input {
+    pub async fn open(self, _options: &OpenOptions) -> Result<Image> {
+        match self {
+            Self::Zarr(root) => zarr::open(root).await,
+            Self::Nifti(header) => nifti::open(header).await,
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Where bytes come from. Readers see only this, so that a new kind of storage needs no change to them.
+
+mod local;
+mod location;
+
+use std::{io, ops::Range, sync::Arc};
+
+use brickyard_pyramid::{BoxFuture, Shareable};
+
+pub(crate) use self::{
+    local::LocalObject,
+    location::{File, Location},
+};
+
+/// Named objects in folders. Keys are separated by `/`.
+pub trait Store: Shareable {
+    /// The object at `key`, or `None` if there is certainly none. A failure to find out is an error.
+    fn open<'a>(&'a self, key: &'a str, prefetch: Prefetch) -> BoxFuture<'a, io::Result<Option<Arc<dyn Object>>>>;
+
+    /// What lies directly inside a folder, in any order.
+    fn list<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Vec<Entry>>>;
+
+    /// How messages name `key`. It must hold no credentials.
+    fn describe(&self, key: &str) -> String;
+}
+
+/// Bytes that can be read in any order, by many readers at once.
+pub trait Object: Shareable {
+    /// Its length in bytes.
+    fn size(&self) -> u64;
+
+    /// Fills `into` with the ranges, one after the other. They lie inside the object and add up to its length.
+    fn read<'a>(&'a self, ranges: &'a [Range<u64>], into: &'a mut [u8]) -> BoxFuture<'a, io::Result<()>>;
+}
+
+/// What will be read first, so that a distant store can fetch it with the request that opens the object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prefetch {
+    /// Up to this many bytes from the start.
+    Head(u64),
+    /// Up to this many bytes from the end.
+    Tail(u64),
+    /// Everything.
+    Whole,
+}
+
+impl Prefetch {
+    pub(crate) const HEADER: Self = Self::Head(1 << 16);
+}
+
+/// One item of a folder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// Its name within the folder.
+    pub name: String,
+    /// Whether it is a folder itself.
+    pub is_folder: bool,
+}

@@ -1,0 +1,119 @@
+//! Groups and arrays, and the search for the images among them.
+
+use serde_json::Value;
+
+use super::{items, path};
+use crate::{
+    Result,
+    store::{Location, Prefetch},
+};
+
+/// The files that mark a folder as Zarr.
+pub const METADATA_FILES: [&str; 4] = ["zarr.json", ".zarray", ".zattrs", ".zgroup"];
+
+const MAX_METADATA_BYTES: u64 = 64 << 20;
+/// Ends the search where links or metadata lead in a circle.
+const MAX_DEPTH: usize = 8;
+
+/// A group or an array, of either version of Zarr.
+pub struct Node {
+    pub location: Location,
+    /// `Null` for a group.
+    pub array: Value,
+    attributes: Value,
+}
+
+impl Node {
+    pub async fn read(location: &Location) -> Result<Option<Self>> {
+        let node = |array, attributes| Some(Self { location: location.clone(), array, attributes });
+        if let Some(document) = read_json(location, "zarr.json").await? {
+            let attributes = document["attributes"].clone();
+            return Ok(node(if document["node_type"] == "array" { document } else { Value::Null }, attributes));
+        }
+        let (array, attributes) = (read_json(location, ".zarray").await?, read_json(location, ".zattrs").await?);
+        if array.is_none() && attributes.is_none() && read_json(location, ".zgroup").await?.is_none() {
+            return Ok(None);
+        }
+        Ok(node(array.unwrap_or_default(), attributes.unwrap_or_default()))
+    }
+
+    pub fn is_array(&self) -> bool {
+        !self.array.is_null()
+    }
+
+    /// An OME attribute, which 0.5 moved under `ome`.
+    pub fn ome(&self, key: &str) -> &Value {
+        self.attributes["ome"].get(key).unwrap_or(&self.attributes[key])
+    }
+
+    /// As Zarr 3 or xarray records them.
+    pub fn dimension_names(&self) -> Option<&Vec<Value>> {
+        self.array["dimension_names"].as_array().or(self.attributes["_ARRAY_DIMENSIONS"].as_array())
+    }
+
+    fn is_image(&self) -> bool {
+        self.is_array() || !self.ome("multiscales").is_null()
+    }
+
+    /// The paths below it that may lead to images. Metadata is preferred, since a web server cannot list folders.
+    async fn children(&self) -> Result<Vec<String>> {
+        let paths =
+            |list: &Value| items(list).iter().filter_map(|item| path(item.get("path").unwrap_or(item))).collect();
+        let lists = [&self.ome("plate")["wells"], &self.ome("well")["images"], self.ome("labels")];
+        if self.is_array() {
+            Ok(Vec::new())
+        } else if self.is_image() {
+            Ok(vec!["labels".into()])
+        } else if let Some(list) = lists.into_iter().find(|list| list.is_array()) {
+            Ok(paths(list))
+        } else if self.ome("bioformats2raw.layout").is_null() {
+            let entries = self.location.list().await?;
+            Ok(entries.into_iter().filter(|entry| entry.is_folder).map(|entry| entry.name).collect())
+        } else if let Some(ome) = self.child("OME").await?.filter(|ome| ome.ome("series").is_array()) {
+            Ok(paths(ome.ome("series")))
+        } else {
+            let mut series = Vec::new();
+            while self.child(&series.len().to_string()).await?.is_some() {
+                series.push(series.len().to_string());
+            }
+            Ok(series)
+        }
+    }
+
+    pub async fn child(&self, path: &str) -> Result<Option<Self>> {
+        Self::read(&self.location.join(path)?).await
+    }
+}
+
+async fn read_json(folder: &Location, name: &str) -> Result<Option<Value>> {
+    let Some(file) = folder.join(name)?.open_if_present(Prefetch::Whole).await? else { return Ok(None) };
+    if file.size() > MAX_METADATA_BYTES {
+        return Err(file.error(format_args!("it is larger than the limit of {MAX_METADATA_BYTES} bytes for metadata")));
+    }
+    let bytes = file.read(0, file.size()).await?;
+    // Editors on Windows add a byte order mark.
+    let json = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+    json.map(Some).map_err(|cause| file.error(format_args!("it is not valid JSON: {cause}")))
+}
+
+/// The first `limit` images, at least one, with their paths from `root`. Wells that were never filled are passed over.
+pub async fn images(root: Node, limit: usize) -> Result<Vec<(String, Node)>> {
+    let location = root.location.clone();
+    let (mut found, mut pending, mut root) = (Vec::new(), vec![(".".to_string(), 0)], Some(root));
+    while let Some((path, depth)) = pending.pop() {
+        let node = if root.is_some() { root.take() } else { Node::read(&location.join(&path)?).await? };
+        let Some(node) = node else { continue };
+        if depth < MAX_DEPTH {
+            let prefix = if depth == 0 { String::new() } else { format!("{path}/") };
+            let children = node.children().await?.into_iter().filter(|child| !matches!(child.as_str(), "" | "."));
+            pending.extend(children.rev().map(|child| (format!("{prefix}{child}"), depth + 1)));
+        }
+        if node.is_image() {
+            found.push((path, node));
+        }
+        if found.len() == limit {
+            break;
+        }
+    }
+    if found.is_empty() { Err(location.error("this Zarr group holds no image")) } else { Ok(found) }
+}

@@ -1,0 +1,7 @@
+//! The readers' tests, in one binary so that they link once. Only `corpus` needs files from outside the repository.
+#![allow(clippy::unwrap_used)]
+
+mod corpus;
+mod nifti;
+mod support;
+mod zarr;
