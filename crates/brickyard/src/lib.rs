@@ -1,1 +1,48 @@
-//! Draws data far larger than GPU memory through a page table and a fixed cache.
+//! Draws data far larger than GPU memory, through a page table and a cache of fixed size.
+//!
+//! ```
+//! use brickyard::{Options, Renderer, Scene, native};
+//!
+//! # fn main() -> Result<(), brickyard::Error> { native::block_on(async {
+//! let gpu = native::open_gpu(None).await?;
+//! let dataset = brickyard::open("demo:coral:128").await?;
+//! let mut renderer = Renderer::new(&gpu, &dataset, &Options::for_machine(&gpu)?)?;
+//! let view = renderer.view(&Scene::default(), [320, 240]).await?;
+//! let picture = renderer.render(&view, |_done| {}).await?;
+//! assert_eq!(picture.rgba.len(), 320 * 240 * 4);
+//! # Ok(()) }) }
+//! ```
+//!
+//! A program with a device of its own fills in [`Gpu`] and [`Options`], and calls [`Renderer::draw`] each frame.
+//! Data of its own comes in through [`source::Source`].
+
+mod auto;
+mod demo;
+mod error;
+#[cfg(feature = "native")]
+pub mod native;
+mod open;
+mod renderer;
+mod scene;
+mod statistics;
+
+pub use brickyard_paging::{CacheStatus, Gpu, Readback};
+pub use brickyard_streaming::{Dataset, Executor};
+pub use brickyard_volume::{
+    Camera, Channel, Detail, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, Mode, Picture, TARGET_FORMAT, View,
+};
+pub use error::Error;
+pub use glam;
+pub use open::open;
+pub use renderer::{Options, Renderer};
+pub use scene::{Scene, SceneCamera, SceneChannel};
+pub use statistics::Statistics;
+pub use wgpu;
+
+/// What it takes to describe data, and to supply it.
+pub mod source {
+    pub use brickyard_pyramid::{
+        BoxFuture, ChannelInfo, MemorySource, Metadata, Read, Region, Rescale, Sample, SampleType, Samples, Source,
+        SourceError, Space, StoredLevel, ValueRange,
+    };
+}

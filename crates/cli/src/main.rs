@@ -1,2 +1,43 @@
-//! The brickyard command.
-fn main() {}
+//! The `brickyard` command: a thin front end to the crate of that name.
+//!
+//! Results go to stdout and progress to stderr. Exit code 1 is bad input or a failure, and 2 is bad usage.
+
+#![expect(clippy::print_stderr, reason = "messages for the user are this crate's job")]
+
+mod bench;
+mod info;
+mod options;
+mod output;
+mod render;
+mod timer;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Decoding allocates and frees chunks on many threads at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Draws volumes far larger than GPU memory.
+#[derive(Parser)]
+#[command(name = "brickyard", version)]
+enum Command {
+    /// Write the final picture of a volume
+    Render(render::Render),
+    /// Describe a volume
+    Info(info::Info),
+    /// Time how a view loads and draws
+    Bench(bench::Bench),
+}
+
+fn main() -> ExitCode {
+    let run = async {
+        match Command::parse() {
+            Command::Render(render) => render.run().await,
+            Command::Info(info) => info.run().await,
+            Command::Bench(bench) => bench.run().await,
+        }
+    };
+    brickyard::native::block_on(run).map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)
+}

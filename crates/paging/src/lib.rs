@@ -1,1 +1,52 @@
-//! The GPU page cache of brickyard: atlas, page table and feedback.
+//! The GPU's side of paging: one atlas for all levels, the page table, uploads, and feedback from rays.
+//!
+//! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`
+//! and `paging::atlas`, and binds [`PageCache::bind_group`] as group 0.
+
+mod atlas;
+mod cache;
+mod feedback;
+mod gpu;
+mod layers;
+mod plan;
+mod shader;
+mod table;
+
+use brickyard_pyramid::SourceError;
+use bytesize::ByteSize;
+
+pub use cache::{CacheStatus, PageCache};
+pub use gpu::{Gpu, Readback};
+pub use layers::Shown;
+pub use plan::Capacity;
+pub use shader::Shader;
+
+/// Why pages could not be brought to the GPU.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum PagingError {
+    /// The source failed.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    /// The budget cannot hold what one sample needs.
+    #[error("a GPU memory budget of {} is too small; this picture needs at least {}", ByteSize(*given), ByteSize(*needed))]
+    Budget {
+        /// The budget, in bytes.
+        given: u64,
+        /// The least budget that would do.
+        needed: u64,
+    },
+    /// The device has less free memory than the budget allows.
+    #[error("the GPU could not allocate {}; set a lower GPU memory budget", ByteSize(*.0))]
+    OutOfMemory(u64),
+    /// The device was lost, or did not do its work.
+    #[error("the GPU failed: {0}")]
+    Device(String),
+    /// A shader did not compose.
+    #[error("a shader is invalid: {0}")]
+    Shader(String),
+}
+
+/// TUNE
+pub fn tune(name: &str, default: u32) -> u32 {
+    std::env::var(format!("TUNE_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+} // TUNE

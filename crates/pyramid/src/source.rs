@@ -49,7 +49,8 @@ pub trait Source: Shareable {
 
     /// Bounds on the stored values that `read` would give, if they are known without reading.
     ///
-    /// What is provably transparent is never fetched. This runs on the render thread, so it must be quick.
+    /// What is provably transparent or constant is never fetched, so where a value may not be finite, `min` must be
+    /// minus infinity. This runs on the render thread, so it must be quick.
     fn bounds(&self, _read: &Read) -> Option<ValueRange> {
         None
     }

@@ -1,1 +1,15 @@
-//! Decides which pages brickyard loads and evicts.
+//! Decides which pages to load and which to evict, from what rays report.
+//!
+//! It keeps the master copy of the page table. It knows nothing of GPUs, files, threads or clocks, so all of its
+//! promises are tested by simulation.
+
+mod coarsening;
+mod exact;
+mod loads;
+mod policy;
+mod pool;
+mod table;
+
+pub use exact::Batch;
+pub use policy::{Admission, Config, Feedback, Request, Residency};
+pub use table::{Block, Bounds, Content, Entry, Full, Link, Root, Slot};

@@ -1,1 +1,46 @@
-//! Turns the chunks of a brickyard source into bordered pages, within a RAM budget.
+//! Turns a source's chunks into bordered pages, in parallel and within a RAM budget.
+//!
+//! It knows nothing of GPUs. It never blocks, starts a thread or reads a clock: the host supplies an [`Executor`].
+
+mod budget;
+mod cache;
+mod dataset;
+mod encoding;
+mod loader;
+mod page;
+mod reader;
+mod summary;
+
+use brickyard_pyramid::{BoxFuture, Shareable, SourceError};
+use bytesize::ByteSize;
+
+pub use dataset::Dataset;
+pub use encoding::{Encoding, TexelType};
+pub use loader::Loader;
+pub use page::{Layer, Page, PageData};
+pub use reader::{Reader, Series};
+pub use summary::{CELL, CELL_REACH};
+
+/// Runs futures away from the render thread.
+pub trait Executor: Shareable {
+    /// Polls the task to its end. It may decode for many milliseconds without yielding.
+    fn spawn(&self, task: BoxFuture<'static, ()>);
+}
+
+/// Why data could not be streamed.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StreamError {
+    /// The source failed.
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    /// Not even one page can be put together.
+    #[error("{name}: a RAM budget of {} is too small; reading it needs at least {}", ByteSize(*given), ByteSize(*needed))]
+    Budget {
+        /// The data.
+        name: String,
+        /// The budget, in bytes.
+        given: u64,
+        /// The least budget that would do.
+        needed: u64,
+    },
+}

@@ -1,0 +1,52 @@
+//! The one error type of the public API.
+
+use brickyard_paging::PagingError;
+use brickyard_pyramid::SourceError;
+use brickyard_streaming::StreamError;
+use brickyard_volume::VolumeError;
+
+/// Why something could not be opened or drawn. Its text is written for the user.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is missing, unsupported or damaged.
+    #[error(transparent)]
+    Input(#[from] SourceError),
+    /// The scene makes no sense, or none for this input.
+    #[error("{0}")]
+    Scene(String),
+    /// A memory budget is too small.
+    #[error("{0}")]
+    Budget(String),
+    /// There is no GPU, or it or the system failed.
+    #[error("{0}")]
+    Machine(String),
+}
+
+impl From<StreamError> for Error {
+    fn from(error: StreamError) -> Self {
+        match error {
+            StreamError::Source(error) => Self::Input(error),
+            StreamError::Budget { .. } => Self::Budget(error.to_string()),
+        }
+    }
+}
+
+impl From<PagingError> for Error {
+    fn from(error: PagingError) -> Self {
+        match error {
+            PagingError::Source(error) => Self::Input(error),
+            PagingError::Budget { .. } => Self::Budget(error.to_string()),
+            _ => Self::Machine(error.to_string()),
+        }
+    }
+}
+
+impl From<VolumeError> for Error {
+    fn from(error: VolumeError) -> Self {
+        match error {
+            VolumeError::View(problem) => Self::Scene(problem),
+            VolumeError::Paging(error) => error.into(),
+        }
+    }
+}

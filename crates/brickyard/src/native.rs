@@ -1,0 +1,129 @@
+//! A device, threads and default budgets, for programs that have none of their own.
+
+use std::{num::NonZero, sync::Arc};
+
+use brickyard_pyramid::BoxFuture;
+use futures::executor::ThreadPool;
+pub use pollster::block_on;
+use wgpu::DeviceType;
+
+use crate::{Error, Executor, Gpu, Options};
+
+const GIB: u64 = 1 << 30;
+
+/// Opens the fastest adapter, or the first whose name contains `adapter` in any letter case. The software driver is
+/// the last resort, and also answers to `software`; tell the user when [`is_software`] holds.
+///
+/// # Errors
+/// If there is no such adapter, or it does not open.
+pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let mut adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    let by_speed = [
+        DeviceType::DiscreteGpu,
+        DeviceType::IntegratedGpu,
+        DeviceType::VirtualGpu,
+        DeviceType::Other,
+        DeviceType::Cpu,
+    ];
+    adapters.sort_by_key(|adapter| by_speed.iter().position(|&kind| kind == adapter.get_info().device_type));
+    let matches = |info: wgpu::AdapterInfo| match adapter.map(str::to_lowercase) {
+        Some(name) if name == "software" => info.device_type == DeviceType::Cpu,
+        Some(name) => info.name.to_lowercase().contains(&name),
+        None => true,
+    };
+    let Some(chosen) = adapters.iter().find(|adapter| matches(adapter.get_info())) else {
+        let names: Vec<_> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        return Err(Error::Machine(match adapter {
+            Some(name) if !names.is_empty() => {
+                format!("no adapter matches \"{name}\"; this machine has: {}", names.join("; "))
+            }
+            _ => "no GPU was found. Install its Vulkan driver or, to draw on the CPU, Mesa's software driver \
+                  (the package mesa-vulkan-drivers)"
+                .into(),
+        }));
+    };
+    let descriptor = wgpu::DeviceDescriptor {
+        required_features: chosen.features() & (Gpu::USEFUL_FEATURES | wgpu::Features::TIMESTAMP_QUERY),
+        required_limits: chosen.limits(),
+        ..Default::default()
+    };
+    let opened = chosen.request_device(&descriptor).await;
+    let (device, queue) =
+        opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
+    Ok(Gpu { device, queue })
+}
+
+/// Whether the shaders run on the CPU.
+pub fn is_software(gpu: &Gpu) -> bool {
+    gpu.device.adapter_info().device_type == DeviceType::Cpu
+}
+
+/// A pool of this many threads, or of one for each core that the process may use.
+///
+/// # Errors
+/// If the system refuses to start them.
+pub fn threads(count: Option<NonZero<usize>>) -> Result<Arc<dyn Executor>, Error> {
+    struct Pool(ThreadPool);
+    impl Executor for Pool {
+        fn spawn(&self, task: BoxFuture<'static, ()>) {
+            self.0.spawn_ok(task);
+        }
+    }
+    let count = count.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let pool = ThreadPool::builder().pool_size(count).name_prefix("brickyard-").create();
+    Ok(Arc::new(Pool(pool.map_err(|error| Error::Machine(format!("{count} threads did not start: {error}")))?)))
+}
+
+/// A quarter of the RAM that the process may use, up to 4 GiB.
+pub fn default_ram() -> u64 {
+    (usable_ram() / 4).min(4 * GIB)
+}
+
+/// Half of a graphics card's memory, or a quarter of the RAM where the GPU shares it, up to 8 GiB.
+pub fn default_gpu_memory(gpu: &Gpu) -> u64 {
+    match gpu.device.adapter_info().device_type {
+        DeviceType::DiscreteGpu => video_memory(gpu).map_or(2 * GIB, |bytes| bytes / 2),
+        _ => usable_ram() / 4,
+    }
+    .min(8 * GIB)
+}
+
+impl Options {
+    /// Default budgets, and a thread for each core.
+    ///
+    /// # Errors
+    /// If the system refuses to start threads.
+    pub fn for_machine(gpu: &Gpu) -> Result<Self, Error> {
+        Ok(Self::new(default_gpu_memory(gpu), default_ram(), threads(None)?))
+    }
+}
+
+fn usable_ram() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map_or(system.total_memory(), |container| container.total_memory)
+}
+
+/// wgpu does not tell, but Vulkan does.
+#[cfg(not(target_vendor = "apple"))]
+#[expect(unsafe_code, reason = "the size of a heap is only known below wgpu")]
+fn video_memory(gpu: &Gpu) -> Option<u64> {
+    const DEVICE_LOCAL: u32 = 1;
+    // SAFETY: the handles belong together, and are only read while the device is borrowed.
+    let memory = unsafe {
+        let device = gpu.device.as_hal::<wgpu::hal::api::Vulkan>()?;
+        device.shared_instance().raw_instance().get_physical_device_memory_properties(device.raw_physical_device())
+    };
+    memory
+        .memory_heaps_as_slice()
+        .iter()
+        .filter(|heap| heap.flags.as_raw() & DEVICE_LOCAL != 0)
+        .map(|heap| heap.size)
+        .max()
+}
+
+#[cfg(target_vendor = "apple")]
+fn video_memory(_: &Gpu) -> Option<u64> {
+    None
+}

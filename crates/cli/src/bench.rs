@@ -1,0 +1,214 @@
+//! `brickyard bench`: the interactive path, from opening the input to a settled view.
+
+use std::{path::PathBuf, time::Instant};
+
+use anyhow::{Result, ensure};
+use brickyard::{CacheStatus, Gpu, Picture, Renderer, View, wgpu};
+use clap::Args;
+use serde_json::json;
+
+use crate::{
+    options::Drawing,
+    output::{self, PngFile},
+    timer::GpuTimer,
+};
+
+#[derive(Args)]
+pub struct Bench {
+    /// The settled frames to time
+    #[arg(long, value_name = "N", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..))]
+    frames: u32,
+    /// Where to write the last timed frame
+    #[arg(short, long, value_name = "LAST.png")]
+    output: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    drawing: Drawing,
+}
+
+struct Session<'a> {
+    drawing: &'a Drawing,
+    gpu: &'a Gpu,
+    renderer: Renderer,
+    view: View,
+    target: wgpu::Texture,
+    opened: Instant,
+    first_image_ms: Option<f64>,
+}
+
+impl Bench {
+    pub async fn run(self) -> Result<()> {
+        let drawing = &self.drawing;
+        let file = self.output.as_ref().map(|path| PngFile::new(path, &drawing.reading.input)).transpose()?;
+        let (scene, gpu) = (drawing.scene()?, drawing.gpu().await?);
+        let timer = GpuTimer::new(&gpu)?;
+
+        let opened = Instant::now();
+        let dataset = drawing.reading.open().await?;
+        let (renderer, view) = drawing.prepare(&gpu, &dataset, &scene).await?;
+        let most = gpu.device.limits().max_texture_dimension_2d;
+        ensure!(view.size.max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
+        let target = Picture::target(&gpu, view.size);
+        let mut session = Session { drawing, gpu: &gpu, renderer, view, target, opened, first_image_ms: None };
+
+        let mut converged_ms = session.settle().await?;
+        if let Ok(dirs) = std::env::var("TUNE_DIRS") {
+            // TUNE
+            let reference = session.picture().await?; // TUNE
+            for dir in dirs.split_whitespace() {
+                // TUNE
+                #[allow(unsafe_code)]
+                unsafe {
+                    std::env::set_var("TUNE_DIR", dir);
+                    std::env::set_var("TUNE_RESET", "1");
+                } // TUNE
+                let t = Instant::now();
+                session.time_frame(&timer).await?;
+                let compile = milliseconds(t); // TUNE
+                #[allow(unsafe_code)]
+                unsafe {
+                    std::env::remove_var("TUNE_RESET");
+                } // TUNE
+                session.time_frame(&timer).await?;
+                session.time_frame(&timer).await?;
+                session.settle().await?; // TUNE
+                let mut times = Vec::new();
+                for _ in 0..self.frames {
+                    times.push(session.time_frame(&timer).await?.0);
+                } // TUNE
+                let mse = session
+                    .picture()
+                    .await?
+                    .rgba
+                    .iter()
+                    .zip(&reference.rgba)
+                    .map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2))
+                    .sum::<f64>()
+                    / reference.rgba.len() as f64; // TUNE
+                output::print(json!({"variant": dir, "ms": median(times), "mse": mse, "compile": compile}))?; // TUNE
+            } // TUNE
+        } // TUNE
+        let (mut gpu_ms, mut frame_ms) = (Vec::new(), Vec::new());
+        while gpu_ms.len() < self.frames as usize {
+            let (gpu_time, wall_time) = session.time_frame(&timer).await?;
+            gpu_ms.push(gpu_time);
+            frame_ms.push(wall_time);
+            // A coarsened view may find room for more detail after all.
+            if !session.renderer.status().settled {
+                (converged_ms, gpu_ms, frame_ms) = (session.settle().await?, Vec::new(), Vec::new());
+            }
+        }
+        if let Some(file) = file {
+            file.write(&session.picture().await?)?;
+        }
+
+        let status = session.renderer.status();
+        let report = json!({
+            "adapter": gpu.device.adapter_info().name,
+            "gpu_ms": median(gpu_ms),
+            "frame_ms": median(frame_ms),
+            "first_image_ms": session.first_image_ms.unwrap_or(converged_ms),
+            "converged_ms": converged_ms,
+            "gpu_bytes": status.gpu_bytes,
+            "page_table_bytes": status.table_bytes,
+            "peak_rss_bytes": peak_rss_bytes(),
+            "bytes_read": dataset.source().bytes_read(),
+            "resident_pages": status.resident_pages,
+            "loaded_pages": status.loaded_pages,
+            "coarsened": status.coarsening > 0.0,
+            "coarsened_levels": status.coarsening,
+        });
+        let lines = report.as_object().into_iter().flatten().map(|(name, value)| format!("{name:18}{value}"));
+        output::print(if self.json { report.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
+    }
+}
+
+impl Session<'_> {
+    fn draw(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<CacheStatus> {
+        let target = self.target.create_view(&Default::default());
+        self.renderer.draw(encoder, &self.view, &target).map_err(|error| self.drawing.explain(error))
+    }
+
+    /// Draws as a window would, one frame ahead of the GPU, until no page is missing. Returns when that was.
+    async fn settle(&mut self) -> Result<f64> {
+        let mut previous = None;
+        loop {
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            let t0 = milliseconds(self.opened); // TUNE
+            let status = self.draw(&mut encoder)?;
+            let now = milliseconds(self.opened);
+            let submission = self.gpu.queue.submit([encoder.finish()]);
+            if std::env::var("TUNE_TRACE").is_ok() {
+                eprintln!(
+                    "{t0:.1} draw {:.1} submit {:.1} loaded {} res {} pend {} c {} MB {}",
+                    now - t0,
+                    milliseconds(self.opened) - now,
+                    status.loaded_pages,
+                    status.resident_pages,
+                    status.pending_pages,
+                    status.coarsening,
+                    status.gpu_bytes >> 20
+                );
+            } // TUNE
+            if status.settled {
+                self.gpu.wait()?;
+                return Ok(now);
+            }
+            if self.first_image_ms.is_none() && status.has_floor {
+                self.gpu.wait()?;
+                let shown_ms = milliseconds(self.opened);
+                self.first_image_ms = self.has_content().await?.then_some(shown_ms);
+            }
+            if let submission_index @ Some(_) = previous.replace(submission) {
+                self.gpu.device.poll(wgpu::PollType::Wait { submission_index, timeout: None })?;
+            }
+        }
+    }
+
+    /// The GPU's time and the wall time of one frame.
+    async fn time_frame(&mut self, timer: &GpuTimer) -> Result<(f64, f64)> {
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        timer.start(&mut encoder);
+        self.draw(&mut encoder)?;
+        let gpu_ms = timer.stop(&mut encoder);
+        let submitted = Instant::now();
+        self.gpu.queue.submit([encoder.finish()]);
+        self.gpu.wait()?;
+        let frame_ms = milliseconds(submitted);
+        Ok((gpu_ms.await?, frame_ms))
+    }
+
+    async fn picture(&self) -> Result<Picture> {
+        Ok(Picture::read(self.gpu, &self.target, self.view.size).await?)
+    }
+
+    /// The coarsest level of sparse data may be all transparent, and a blank frame is no first picture.
+    async fn has_content(&self) -> Result<bool> {
+        let background = self.view.background.map(|part| (part * 255.0).round() as u8);
+        let differs = |pixel: &[u8; 4]| pixel.iter().zip(background).any(|(part, empty)| part.abs_diff(empty) > 1);
+        Ok(self.picture().await?.rgba.as_chunks().0.iter().any(differs))
+    }
+}
+
+fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1e3
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
+}
+
+#[cfg(unix)]
+fn peak_rss_bytes() -> Option<u64> {
+    let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
+    let usage = nix::sys::resource::getrusage(nix::sys::resource::UsageWho::RUSAGE_SELF).ok()?;
+    Some(usage.max_rss() as u64 * unit)
+}
+
+#[cfg(not(unix))]
+fn peak_rss_bytes() -> Option<u64> {
+    None
+}

@@ -1,0 +1,88 @@
+//! `brickyard info`.
+
+use anyhow::Result;
+use brickyard::{Statistics, source::Metadata};
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::{
+    options::Reading,
+    output::{self, printable},
+};
+
+#[derive(Args)]
+pub struct Info {
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Read all the data for its minimum, maximum and mean
+    #[arg(long)]
+    stats: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl Info {
+    pub async fn run(self) -> Result<()> {
+        let dataset = self.reading.open().await?;
+        let mut statistics = None;
+        if self.stats {
+            let (executor, progress) = (self.reading.executor()?, output::progress("reading")?);
+            statistics = Some(Statistics::measure(&dataset, executor, self.reading.ram(), progress).await?);
+        }
+        let metadata = dataset.metadata();
+        output::print(if self.json { as_json(metadata, statistics).to_string() } else { as_text(metadata, statistics) })
+    }
+}
+
+fn kind(metadata: &Metadata) -> &'static str {
+    if metadata.extent().z == 1 { "image" } else { "volume" }
+}
+
+fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> Value {
+    let (extent, spacing) = (metadata.extent(), metadata.spacing());
+    let mut info = json!({
+        "kind": kind(metadata),
+        "shape": {"t": metadata.times, "c": metadata.channels.len(), "z": extent.z, "y": extent.y, "x": extent.x},
+        "dtype": metadata.sample_type.name(),
+        "spacing": {"z": spacing.z, "y": spacing.y, "x": spacing.x},
+        "unit": metadata.unit,
+        "levels": metadata.levels.len(),
+    });
+    if let Some(statistics) = statistics {
+        info["min"] = json!(statistics.map(|statistics| statistics.min));
+        info["max"] = json!(statistics.map(|statistics| statistics.max));
+        info["mean"] = json!(statistics.map(|statistics| statistics.mean));
+    }
+    info
+}
+
+fn as_text(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> String {
+    let sides = |sides: [String; 3]| sides.join(" x ");
+    let short = |value: f64| (value as f32).to_string();
+    let unit = metadata.unit.as_deref().unwrap_or("(no unit)");
+    let mut lines = vec![
+        ("kind".into(), format!("{} of {}", kind(metadata), metadata.sample_type.name())),
+        ("spacing".into(), format!("{} {unit}, along x, y and z", sides(metadata.spacing().to_array().map(short)))),
+        ("times".into(), metadata.times.to_string()),
+    ];
+    for (index, level) in metadata.levels.iter().enumerate() {
+        lines.push((format!("level {index}"), sides(level.extent.to_array().map(|side| side.to_string()))));
+    }
+    for (index, channel) in metadata.channels.iter().enumerate() {
+        let window = channel.window.map(|[low, high]| format!(", shown from {} to {}", short(low), short(high)));
+        lines.push((
+            format!("channel {index}"),
+            format!("{}{}", channel.name.as_deref().unwrap_or("unnamed"), window.unwrap_or_default()),
+        ));
+    }
+    lines.extend(statistics.map(|statistics| match statistics {
+        Some(Statistics { min, max, mean }) => ("values".into(), format!("{min} to {max}, mean {mean}")),
+        None => ("values".into(), "none is finite".into()),
+    }));
+    lines
+        .iter()
+        .map(|(name, value): &(String, String)| format!("{name:11}{}", printable(value)))
+        .collect::<Vec<_>>()
+        .join("\n")
+}

@@ -1,0 +1,122 @@
+//! The pool of resident pages: one 3D texture for all levels, and each page's cell maxima beside it.
+
+use brickyard_pyramid::Region;
+use brickyard_residency::Slot;
+use brickyard_streaming::{PageData, TexelType};
+use glam::UVec3;
+use wgpu::{BufferUsages, Features, TextureFormat, TextureUsages};
+
+use crate::{
+    Gpu, PagingError,
+    plan::{Plan, cell_bytes, page_bytes},
+};
+
+/// The texture format of a texel type, and whether the device can filter it.
+pub(crate) fn format(texel: TexelType, features: Features) -> (TextureFormat, bool) {
+    match texel {
+        TexelType::Unorm8 => (TextureFormat::R8Unorm, true),
+        TexelType::Unorm16 if features.contains(Features::TEXTURE_FORMAT_16BIT_NORM) => (TextureFormat::R16Unorm, true),
+        // The same bytes. Hardware may round each half after filtering, so the shader joins them first.
+        TexelType::Unorm16 => (TextureFormat::Rg8Unorm, false),
+        TexelType::Float32 => (TextureFormat::R32Float, features.contains(Features::FLOAT32_FILTERABLE)),
+    }
+}
+
+pub(crate) struct Atlas {
+    /// In slots along each axis.
+    size: UVec3,
+    pub(crate) texture: wgpu::Texture,
+    pub(crate) cells: wgpu::Buffer,
+    /// The cell maxima of consecutive slots, gathered so that they go up in one write.
+    pending: (Slot, Vec<u8>),
+}
+
+impl Atlas {
+    /// The smallest of the planned sizes that has this many slots.
+    pub(crate) fn new(gpu: &Gpu, plan: &Plan, slots: u32) -> Result<Self, PagingError> {
+        let size = plan.atlas_sizes.iter().copied().find(|size| size.element_product() >= slots);
+        let size = size.ok_or_else(|| PagingError::Device(format!("slot {slots} is outside the atlas")))?;
+        let texture = wgpu::TextureDescriptor {
+            label: Some("page atlas"),
+            size: extent(size * plan.shape.padded()),
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D3,
+            format: format(plan.texel, gpu.device.features()).0,
+            usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC,
+            view_formats: &[],
+        };
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
+        gpu.allocate(bytes(plan, size), || Self {
+            size,
+            texture: gpu.device.create_texture(&texture),
+            cells: gpu.buffer("cell maxima", Region::whole(size).count() * cell_bytes(plan.shape), usage),
+            pending: (Slot(0), Vec::new()),
+        })
+    }
+
+    pub(crate) fn slots(&self) -> u32 {
+        self.size.element_product()
+    }
+
+    pub(crate) fn bytes(&self, plan: &Plan) -> u64 {
+        bytes(plan, self.size)
+    }
+
+    /// Moves to a size with at least this many slots, keeping every page in its place.
+    pub(crate) fn grow(&mut self, gpu: &Gpu, plan: &Plan, slots: u32) -> Result<(), PagingError> {
+        self.flush(gpu);
+        let old = std::mem::replace(self, Self::new(gpu, plan, slots)?);
+        // Its own submission, since later uploads must land after the copy.
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(old.texture.as_image_copy(), self.texture.as_image_copy(), old.texture.size());
+        encoder.copy_buffer_to_buffer(&old.cells, 0, &self.cells, 0, None);
+        gpu.queue.submit([encoder.finish()]);
+        Ok(())
+    }
+
+    /// Call [`Self::flush`] before the next submission.
+    pub(crate) fn upload(&mut self, gpu: &Gpu, plan: &Plan, slot: Slot, page: &PageData) {
+        let padded = plan.shape.padded();
+        let [x, y, z] = (place(plan, slot) * padded).to_array();
+        let target = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() };
+        let bytes_per_row = Some(padded.x * plan.texel.bytes() as u32);
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(padded.y) };
+        gpu.queue.write_texture(target, page.texels.as_bytes(), layout, extent(padded));
+
+        if self.pending.0.0 + (self.pending.1.len() / page.cells.len()) as u32 != slot.0 {
+            self.flush(gpu);
+            self.pending.0 = slot;
+        }
+        self.pending.1.extend_from_slice(&page.cells);
+    }
+
+    pub(crate) fn flush(&mut self, gpu: &Gpu) {
+        let (Slot(first), cells) = std::mem::replace(&mut self.pending, (Slot(0), Vec::new()));
+        if !cells.is_empty() {
+            gpu.queue.write_buffer(
+                &self.cells,
+                u64::from(first) * (self.cells.size() / u64::from(self.slots())),
+                &cells,
+            );
+        }
+    }
+}
+
+/// Where a slot lies, in slots along each axis.
+pub(crate) fn place(plan: &Plan, Slot(slot): Slot) -> UVec3 {
+    let grid = full_grid(plan);
+    UVec3::new(slot % grid.x, slot / grid.x % grid.y, slot / (grid.x * grid.y))
+}
+
+pub(crate) fn full_grid(plan: &Plan) -> UVec3 {
+    plan.atlas_sizes.last().copied().unwrap_or(UVec3::ONE)
+}
+
+fn bytes(plan: &Plan, size: UVec3) -> u64 {
+    Region::whole(size).count() * (page_bytes(plan.shape, plan.texel) + cell_bytes(plan.shape))
+}
+
+fn extent(size: UVec3) -> wgpu::Extent3d {
+    wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: size.z }
+}

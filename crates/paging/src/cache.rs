@@ -1,0 +1,362 @@
+//! Ties residency, streaming and the GPU's pools together, frame by frame.
+
+use std::collections::VecDeque;
+
+use brickyard_pyramid::{LayerId, PageKey, Region};
+use brickyard_residency::{Admission, Batch, Bounds, Feedback, Residency, Root};
+use brickyard_streaming::{Loader, Page, Reader};
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+use wgpu::{BindingResource, BindingType, BufferUsages};
+
+use crate::{
+    Capacity, Gpu, PagingError, Shader, Shown,
+    atlas::{self, Atlas},
+    feedback::Reports,
+    layers::Layers,
+    plan::{Plan, page_bytes},
+    table::Table,
+};
+
+/// `Cache` in `table.wgsl`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Uniform {
+    pub(crate) texel_size: Vec3,
+    pub(crate) frame: u32,
+    pub(crate) slots_per_row: u32,
+    pub(crate) slots_per_layer: u32,
+    pub(crate) nodes_at: u32,
+    pub(crate) requests_at: u32,
+    pub(crate) request_room: u32,
+    pub(crate) entries: u32,
+    padding: [u32; 2],
+}
+
+/// How far a cache has got with the current view.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CacheStatus {
+    /// Whether every ray has something to draw, however coarse.
+    pub has_floor: bool,
+    /// Whether the view has been drawn with every page that it wants. Nothing more is loaded until it changes.
+    pub settled: bool,
+    /// The levels of detail given up to fit the budget.
+    pub coarsening: f32,
+    /// The pages in the atlas.
+    pub resident_pages: u32,
+    /// The pages that are queued or loading.
+    pub pending_pages: usize,
+    /// The pages loaded so far.
+    pub loaded_pages: u64,
+    /// All that counts against the GPU memory budget.
+    pub gpu_bytes: u64,
+    /// The page table's part of that.
+    pub table_bytes: u64,
+}
+
+/// A fixed-size GPU cache of one dataset's pages.
+///
+/// A frame is [`stream`](Self::stream) or [`serve`](Self::serve), then [`begin_frame`](Self::begin_frame), the
+/// renderer's passes and [`end_frame`](Self::end_frame). Submit each frame before beginning the next.
+pub struct PageCache {
+    gpu: Gpu,
+    plan: Plan,
+    budget: u64,
+    residency: Residency,
+    layers: Layers,
+    loader: Loader,
+    /// Loaded pages for which there is no slot yet.
+    waiting: VecDeque<(PageKey, Page)>,
+    atlas: Atlas,
+    table: Table,
+    reports: Reports,
+    uniform: wgpu::Buffer,
+    sampler: wgpu::Sampler,
+    layout: wgpu::BindGroupLayout,
+    /// `None` after a pool has grown.
+    bind_group: Option<wgpu::BindGroup>,
+    frame: u64,
+    loaded: u64,
+    /// Since the last submission.
+    uploaded_bytes: u64,
+}
+
+impl PageCache {
+    /// An empty cache, which takes its memory as pages arrive.
+    ///
+    /// # Errors
+    /// If the budget is too small for a single sample, or the device is out of memory.
+    pub fn new(gpu: &Gpu, reader: Reader, capacity: &Capacity<'_>) -> Result<Self, PagingError> {
+        let software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+        let plan = Plan::new(capacity, &gpu.device.limits(), software)?;
+        let (_, filterable) = atlas::format(plan.texel, gpu.device.features());
+        let texture = BindingType::Texture {
+            sample_type: wgpu::TextureSampleType::Float { filterable },
+            view_dimension: wgpu::TextureViewDimension::D3,
+            multisampled: false,
+        };
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let layout =
+            gpu.layout("page cache", &[Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE, Gpu::READ_ONLY, texture, sampler]);
+        let linear = wgpu::FilterMode::Linear;
+        let sampler = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
+        let shader = Shader::paging(plan.shape, plan.texel, gpu.device.features());
+        Ok(Self {
+            gpu: gpu.clone(),
+            budget: capacity.budget,
+            residency: Residency::new(plan.config),
+            loader: Loader::new(reader.clone(), page_bytes(plan.shape, plan.texel)),
+            layers: Layers { reader, shown: Default::default() },
+            waiting: VecDeque::new(),
+            atlas: Atlas::new(gpu, &plan, 1)?,
+            table: Table::new(gpu, &plan, 1)?,
+            reports: Reports::new(gpu, &plan, shader, &layout)?,
+            uniform: gpu.buffer(
+                "page cache",
+                size_of::<Uniform>() as u64,
+                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            ),
+            sampler: gpu.device.create_sampler(&sampler),
+            layout,
+            bind_group: None,
+            plan,
+            frame: 0,
+            loaded: 0,
+            uploaded_bytes: 0,
+        })
+    }
+
+    /// The paging modules, set up for this cache.
+    pub fn shader(&self) -> Shader {
+        Shader::paging(self.plan.shape, self.plan.texel, self.gpu.device.features())
+    }
+
+    /// The layout of [`Self::bind_group`].
+    pub fn layout(&self) -> &wgpu::BindGroupLayout {
+        &self.layout
+    }
+
+    /// The most pages that it can hold.
+    pub fn slots(&self) -> u32 {
+        self.plan.config.slots
+    }
+
+    /// Sets the layers in the picture, and names them. Those that were there before keep their pages.
+    ///
+    /// # Errors
+    /// If there are more than the cache was made for.
+    pub fn show(&mut self, wanted: &[Shown]) -> Result<Vec<LayerId>, PagingError> {
+        let mut before = std::mem::take(&mut self.layers.shown);
+        let mut kept = Vec::new();
+        for shown in wanted {
+            let same = before.extract_if(|_, old| old.layer == shown.layer).next();
+            if let Some((id, old)) = &same {
+                if old.threshold != shown.threshold {
+                    self.residency.look_changed();
+                }
+                self.layers.shown.insert(*id, shown.clone());
+            }
+            kept.push(same.map(|(id, _)| id));
+        }
+        before.into_keys().for_each(|id| self.residency.remove_layer(id));
+        kept.into_iter().zip(wanted).map(|(id, shown)| id.map_or_else(|| self.add_layer(shown), Ok)).collect()
+    }
+
+    fn add_layer(&mut self, shown: &Shown) -> Result<LayerId, PagingError> {
+        let id = self.residency.vacant_layer();
+        self.layers.shown.insert(id, shown.clone());
+        let levels: Vec<_> = shown.layer.pyramid.levels.iter().map(|level| level.pages).collect();
+        self.residency.add_layer(id, &levels, &self.layers).map(|()| id).map_err(|_| {
+            self.layers.shown.remove(&id);
+            PagingError::Budget { given: self.budget, needed: 2 * self.budget }
+        })
+    }
+
+    /// The index of the first entry of a level's root, and that entry's height, as `walk` takes them.
+    pub fn root(&self, layer: LayerId, level: usize) -> (u32, u32) {
+        let Root { node, height, .. } = self.residency.roots(layer)[level];
+        (node << self.plan.config.fan.element_sum(), height)
+    }
+
+    /// Says that the next frame's rays differ from the last one's.
+    pub fn view_changed(&mut self) {
+        self.residency.view_changed();
+    }
+
+    /// For an interactive frame: acts on the feedback that has arrived, and uploads a bounded number of pages.
+    /// It never waits.
+    ///
+    /// # Errors
+    /// If a page cannot be read, or the device fails.
+    pub fn stream(&mut self) -> Result<(), PagingError> {
+        self.gpu.device.poll(wgpu::PollType::Poll).map_err(|error| PagingError::Device(error.to_string()))?;
+        while let Some(feedback) = self.reports.try_next()? {
+            self.residency.observe(&feedback, &self.layers);
+        }
+        self.cancel();
+        self.start_loads();
+        for (key, page) in std::mem::take(&mut self.waiting) {
+            self.admit(key, page)?;
+        }
+        while self.uploaded_bytes < self.plan.upload_bytes
+            && let Some((key, page)) = self.loader.try_next().transpose()?
+        {
+            self.admit(key, page)?;
+        }
+        self.start_loads();
+        Ok(())
+    }
+
+    /// For an exact picture: the report on the frame just submitted.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub async fn feedback(&mut self) -> Result<Feedback, PagingError> {
+        self.gpu.wait()?;
+        let mut last = Feedback::default();
+        while let Some(feedback) = self.reports.next().await? {
+            last = feedback;
+        }
+        Ok(last)
+    }
+
+    /// For an exact picture: loads as many of the requested pages as fit, least in [`order`](Batch::new) first.
+    /// Says whether that was all of them.
+    ///
+    /// # Errors
+    /// If a page cannot be read, or the device fails.
+    pub async fn serve<K: Ord>(
+        &mut self,
+        feedback: &Feedback,
+        order: impl Fn(u8, Region) -> K,
+    ) -> Result<bool, PagingError> {
+        let layers: Vec<_> = self.layers.shown.keys().copied().collect();
+        let mut batch = Batch::new(&mut self.residency, feedback, &layers, order);
+        self.cancel();
+        loop {
+            while self.loader.running() < self.loader.capacity()
+                && let Some(key) = batch.next_load(&mut self.residency, self.loader.running(), &self.layers)
+            {
+                self.start(key);
+            }
+            let Some((key, page)) = self.loader.next().await.transpose()? else {
+                return Ok(batch.is_done() && feedback.dropped == 0);
+            };
+            self.admit(key, page)?;
+            if self.uploaded_bytes >= self.plan.upload_bytes {
+                // Staging memory is only given back once its copies are done.
+                self.gpu.wait()?;
+                self.gpu.queue.submit([]);
+                self.uploaded_bytes = 0;
+            }
+        }
+    }
+
+    /// Uploads the entries that changed.
+    ///
+    /// # Errors
+    /// If the device is out of memory.
+    pub fn begin_frame(&mut self) -> Result<(), PagingError> {
+        let (frame, mut runs) = self.residency.commit();
+        let entries = self.residency.entries();
+        if entries.len() > self.table.len() {
+            self.table = Table::new(&self.gpu, &self.plan, entries.len())?;
+            self.bind_group = None;
+            runs = std::iter::once(0..entries.len() as u32).collect();
+        }
+        runs.into_iter().for_each(|run| self.table.write(&self.gpu, &self.plan, entries, run));
+        self.atlas.flush(&self.gpu);
+        (self.frame, self.uploaded_bytes) = (frame, 0);
+
+        let (grid, size) = (atlas::full_grid(&self.plan), self.atlas.texture.size());
+        let uniform = Uniform {
+            texel_size: 1.0 / Vec3::new(size.width as f32, size.height as f32, size.depth_or_array_layers as f32),
+            // Never 0, which is the stamp of a fresh entry.
+            frame: frame as u32 | 1 << 31,
+            slots_per_row: grid.x,
+            slots_per_layer: grid.x * grid.y,
+            nodes_at: self.reports.offsets[0],
+            requests_at: self.reports.offsets[1],
+            request_room: self.reports.room,
+            entries: entries.len() as u32,
+            padding: [0; 2],
+        };
+        self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        Ok(())
+    }
+
+    /// What the paging modules expect as group 0. It may differ from frame to frame.
+    pub fn bind_group(&mut self) -> wgpu::BindGroup {
+        let create = || {
+            let view = self.atlas.texture.create_view(&Default::default());
+            let buffers = [&self.uniform, &self.table.entries, &self.table.votes, &self.atlas.cells];
+            let mut resources = buffers.map(wgpu::Buffer::as_entire_binding).to_vec();
+            resources.extend([BindingResource::TextureView(&view), BindingResource::Sampler(&self.sampler)]);
+            self.gpu.bind(&self.layout, &resources)
+        };
+        self.bind_group.get_or_insert_with(create).clone()
+    }
+
+    /// Gathers the feedback of the passes encoded since [`Self::begin_frame`].
+    pub fn end_frame(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let bind_group = self.bind_group();
+        self.reports.gather(encoder, &bind_group, self.frame, self.residency.entries().len() as u32);
+    }
+
+    /// How far it has got.
+    pub fn status(&self) -> CacheStatus {
+        CacheStatus {
+            has_floor: self.residency.has_floor(),
+            settled: self.residency.is_settled(),
+            coarsening: self.residency.coarsening(),
+            resident_pages: self.residency.resident(),
+            pending_pages: self.residency.pending(),
+            loaded_pages: self.loaded,
+            gpu_bytes: self.atlas.bytes(&self.plan) + self.table.bytes() + self.reports.bytes(),
+            table_bytes: self.table.bytes(),
+        }
+    }
+
+    fn cancel(&mut self) {
+        for key in self.residency.take_cancelled() {
+            self.loader.cancel(key);
+            self.waiting.retain(|(waiting, _)| *waiting != key);
+        }
+    }
+
+    fn start_loads(&mut self) {
+        while self.loader.running() + self.waiting.len() < self.loader.capacity()
+            && let Some(key) = self.residency.next_load(&self.layers)
+        {
+            self.start(key);
+        }
+    }
+
+    fn start(&mut self, key: PageKey) {
+        if let Some(Shown { layer, threshold }) = self.layers.shown.get(&key.layer) {
+            self.loader.start(key, layer, if self.residency.is_floor(key) { f32::MIN } else { *threshold });
+        }
+    }
+
+    fn admit(&mut self, key: PageKey, page: Page) -> Result<(), PagingError> {
+        let [min, max] = page.bounds;
+        match (self.residency.admit(key, Bounds { min, max }, page.data.is_some(), &self.layers), &page.data) {
+            (Admission::Wait, _) => {
+                self.waiting.push_back((key, page));
+                return Ok(());
+            }
+            (Admission::Upload(slot), Some(data)) => {
+                if slot.0 >= self.atlas.slots() {
+                    self.atlas.grow(&self.gpu, &self.plan, slot.0 + 1)?;
+                    self.bind_group = None;
+                }
+                self.atlas.upload(&self.gpu, &self.plan, slot, data);
+                self.uploaded_bytes += data.texels.as_bytes().len() as u64;
+            }
+            _ => {}
+        }
+        self.loaded += 1;
+        Ok(())
+    }
+}

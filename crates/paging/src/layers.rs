@@ -1,0 +1,33 @@
+//! The layers in a cache, and what is known about their contents.
+
+use std::sync::Arc;
+
+use brickyard_pyramid::{LayerId, Region};
+use brickyard_residency::{Bounds, Content};
+use brickyard_streaming::{Layer, Reader};
+use rustc_hash::FxHashMap;
+
+/// A layer that is part of the picture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shown {
+    /// Its pages.
+    pub layer: Arc<Layer>,
+    /// Texels up to this value are transparent. The shader must walk the table with this threshold or a higher one.
+    pub threshold: f32,
+}
+
+pub(crate) struct Layers {
+    pub(crate) reader: Reader,
+    pub(crate) shown: FxHashMap<LayerId, Shown>,
+}
+
+impl Content for Layers {
+    fn bounds(&self, layer: LayerId, level: u8, pages: Region) -> Bounds {
+        let known = self.shown.get(&layer).and_then(|shown| shown.layer.bounds(&self.reader, level, pages));
+        known.map_or(Bounds::UNKNOWN, |[min, max]| Bounds { min, max })
+    }
+
+    fn is_visible(&self, layer: LayerId, bounds: Bounds) -> bool {
+        self.shown.get(&layer).is_some_and(|shown| bounds.max > shown.threshold)
+    }
+}

@@ -1,0 +1,118 @@
+//! Composes shaders from WGSL files that import each other.
+
+use std::fmt::Write;
+
+use brickyard_pyramid::PageShape;
+use brickyard_streaming::{CELL, CELL_REACH, TexelType};
+use glam::UVec3;
+use wesl::{ModulePath, VirtualResolver, Wesl};
+
+use crate::{Gpu, PagingError, atlas, feedback, plan, table};
+
+/// The modules, constants and `@if` flags from which a shader is composed.
+///
+/// Modules are named like `paging::table`, and imported as `package::paging::table`. Values that Rust and WGSL
+/// share are given here once, and imported from `package::constants`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shader {
+    modules: Vec<(&'static str, &'static str)>,
+    constants: String,
+    flags: Vec<(&'static str, bool)>,
+}
+
+impl Shader {
+    /// The paging modules, for such pages on a device with these features.
+    pub fn paging(shape: PageShape, texel: TexelType, features: wgpu::Features) -> Self {
+        let (format, filtered) = atlas::format(texel, features);
+        let vector = |vector: UVec3| format!("vec3u({}, {}, {})", vector.x, vector.y, vector.z);
+        Self { modules: Vec::new(), constants: String::new(), flags: Vec::new() }
+            .module("paging::table", include_str!("shader/table.wgsl"))
+            .module("paging::atlas", include_str!("shader/atlas.wgsl"))
+            .module("paging::gather", include_str!("shader/gather.wgsl"))
+            .constant("PAGE", vector(shape.size))
+            .constant("BORDER", vector(shape.border))
+            .constant("FAN", vector(plan::fan(shape)))
+            .constant("CELLS", vector(plan::cell_grid(shape)))
+            .constant("CELL", format!("{}.0", *CELL))
+            .constant("CELL_REACH", format!("{CELL_REACH:?}"))
+            .constant("NODE_BIT", format!("{}u", table::NODE_BIT))
+            .constant("SLOT_BIT", format!("{}u", table::SLOT_BIT))
+            .constant("GATHER_GROUP", feedback::GATHER_GROUP)
+            .flag("FILTERED", filtered)
+            .flag("SPLIT_BYTES", format == wgpu::TextureFormat::Rg8Unorm)
+    }
+
+    /// Adds a module.
+    pub fn module(mut self, name: &'static str, source: &'static str) -> Self {
+        self.modules.push((name, source));
+        self
+    }
+
+    /// Adds a constant, whose value prints as WGSL.
+    pub fn constant(mut self, name: &str, value: impl std::fmt::Display) -> Self {
+        writeln!(self.constants, "const {name} = {value};").ok();
+        self
+    }
+
+    /// Sets a flag for `@if`.
+    pub fn flag(mut self, name: &'static str, value: bool) -> Self {
+        self.flags.push((name, value));
+        self
+    }
+
+    /// Plain WGSL for the module `root` and all that it uses.
+    ///
+    /// # Errors
+    /// If a module does not parse, or an import or flag is unknown.
+    pub fn compose(&self, root: &str) -> Result<String, PagingError> {
+        let invalid = |error: &dyn std::fmt::Display| PagingError::Shader(error.to_string());
+        let path = |name: &str| format!("package::{name}").parse::<ModulePath>().map_err(|error| invalid(&error));
+        let mut resolver = VirtualResolver::new();
+        for &(name, source) in self.modules.iter().chain(&[("constants", self.constants.as_str())]) {
+            let tuned = std::env::var("TUNE_DIR")
+                .ok()
+                .and_then(|dir| std::fs::read_to_string(format!("{dir}/{}.wgsl", name.rsplit(':').next()?)).ok()); // TUNE
+            if let Some(tuned) = tuned {
+                resolver.add_module(path(name)?, tuned.into());
+                continue;
+            } // TUNE
+            resolver.add_module(path(name)?, source.into());
+        }
+        let mut compiler = Wesl::new_barebones().set_custom_resolver(resolver);
+        compiler.use_imports(true).use_condcomp(true).use_stripping(true).set_mangler(wesl::ManglerKind::Escape);
+        compiler.set_features(self.flags.iter().copied()).set_missing_feature_behavior(wesl::Feature::Error);
+        Ok(compiler.compile(&path(root)?).map_err(|error| invalid(&error))?.to_string())
+    }
+
+    /// The compute pipeline of the module `root`, which has one entry point.
+    ///
+    /// # Errors
+    /// As for [`Self::compose`].
+    pub fn pipeline(
+        &self,
+        gpu: &Gpu,
+        root: &str,
+        groups: &[&wgpu::BindGroupLayout],
+    ) -> Result<wgpu::ComputePipeline, PagingError> {
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(root),
+            source: wgpu::ShaderSource::Wgsl(self.compose(root)?.into()),
+        };
+        #[expect(unsafe_code, reason = "injected loop counters and index clamps slow the inner loops")]
+        // SAFETY: every loop advances a sample index that is bounded and far below 2²⁴, and every index comes from
+        // the table that this crate writes, or from a position that is clamped first.
+        let module =
+            unsafe { gpu.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) };
+        let groups: Vec<_> = groups.iter().copied().map(Some).collect();
+        let layout =
+            wgpu::PipelineLayoutDescriptor { label: Some(root), bind_group_layouts: &groups, immediate_size: 0 };
+        Ok(gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(root),
+            layout: Some(&gpu.device.create_pipeline_layout(&layout)),
+            module: &module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        }))
+    }
+}

@@ -1,0 +1,85 @@
+// The page table: a tree for each level, and the marks that rays leave on it.
+
+import package::constants::{FAN, NODE_BIT, SLOT_BIT};
+
+struct Cache {
+    texel_size: vec3f,
+    frame: u32,
+    slots_per_row: u32,
+    slots_per_layer: u32,
+    nodes_at: u32,
+    requests_at: u32,
+    request_room: u32,
+    entries: u32,
+}
+
+@group(0) @binding(0) var<uniform> cache: Cache;
+// Each entry is its lowest value, highest value, link, and the last frame that needed it.
+@group(0) @binding(1) var<storage, read_write> table: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> votes: array<atomic<u32>>;
+
+// Nothing in the block is above the threshold.
+const TRANSPARENT = 0u;
+// Every texel of the block is `highest`.
+const CONSTANT = 1u;
+const RESIDENT = 2u;
+const MISSING = 3u;
+
+struct Found {
+    kind: u32,
+    index: u32,
+    // The block has `1 << (FAN * height)` pages along each axis.
+    height: u32,
+    lowest: f32,
+    highest: f32,
+    link: u32,
+    stamp: u32,
+}
+
+// Descends toward a page, no further than it must to know what is there.
+fn walk(root: u32, root_height: u32, page: vec3u, threshold: f32) -> Found {
+    var node = root;
+    var found: Found;
+    found.height = root_height;
+    loop {
+        let at = (page >> (FAN * found.height)) & ((vec3u(1) << FAN) - 1);
+        found.index = node + (((at.z << FAN.y) + at.y) << FAN.x) + at.x;
+        let entry = table[found.index];
+        found.lowest = bitcast<f32>(entry.x);
+        found.highest = bitcast<f32>(entry.y);
+        found.link = entry.z;
+        found.stamp = entry.w;
+        if found.link < NODE_BIT || found.highest <= max(threshold, found.lowest) {
+            break;
+        }
+        mark(found);
+        node = found.link - NODE_BIT;
+        found.height -= 1;
+    }
+    found.kind = select(MISSING, RESIDENT, found.link >= SLOT_BIT);
+    found.kind = select(found.kind, CONSTANT, found.highest <= found.lowest);
+    found.kind = select(found.kind, TRANSPARENT, found.highest <= threshold);
+    return found;
+}
+
+// Keeps a resident page or a node in the cache, or asks for a missing one.
+// The stamp came with the entry, so most rays write nothing. Those that race all write the same value.
+fn mark(found: Found) {
+    if found.stamp != cache.frame {
+        table[found.index].w = cache.frame;
+    }
+}
+
+// Raises the priority of a missing block. A fixed fraction of the pixels should call this.
+fn vote(found: Found) {
+    atomicAdd(&votes[found.index], 1u);
+}
+
+// Where a resident page lies in the atlas, in slots along each axis.
+fn slot_place(link: u32) -> vec3u {
+    return (vec3u(link) >> vec3u(0, 10, 20)) & vec3u(1023);
+}
+
+fn slot_index(place: vec3u) -> u32 {
+    return place.x + place.y * cache.slots_per_row + place.z * cache.slots_per_layer;
+}

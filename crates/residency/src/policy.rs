@@ -1,0 +1,333 @@
+//! The policy for an interactive view: never wait, never show a hole, never thrash.
+
+use std::ops::Range;
+
+use brickyard_pyramid::{LayerId, PageKey, Region};
+use glam::UVec3;
+
+use crate::{
+    Block, Bounds, Content, Entry, Full, Link, Root, Slot,
+    coarsening::{Coarsening, STEPS_PER_LEVEL},
+    loads::Loads,
+    table::{Table, root_height},
+};
+
+/// What fell out of use is safe from eviction for this many frames, since it often comes straight back.
+const HYSTERESIS: u64 = 4;
+/// A cache that is fuller than this and still short of room would thrash.
+const CROWDED: f32 = 0.9;
+/// Filling a node asks the source for many bounds, so this limits the time that a frame spends on it.
+const SPLITS_PER_FRAME: usize = 64;
+/// Enough to push every level's range past the nearest sample.
+const MOST_COARSENING: u32 = 32 * STEPS_PER_LEVEL;
+
+/// The fixed sizes of a cache.
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    /// A table node has `1 << fan` entries along each axis. Images have 0 in z.
+    pub fan: UVec3,
+    /// The most table nodes.
+    pub nodes: u32,
+    /// The most resident pages.
+    pub slots: u32,
+}
+
+impl Config {
+    /// The nodes on the way to a page, in a level with this many pages.
+    pub fn depth(fan: UVec3, pages: UVec3) -> u32 {
+        root_height(pages, fan) + 1
+    }
+}
+
+/// An absent entry that rays need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Request {
+    /// Its index in the table.
+    pub entry: u32,
+    /// A measure of its area on screen.
+    pub votes: u32,
+}
+
+/// What the rays of one frame did. It may arrive several frames late.
+#[derive(Clone, Debug, Default)]
+pub struct Feedback {
+    /// The number that [`Residency::commit`] gave the frame.
+    pub frame: u64,
+    /// One bit for each slot that was sampled.
+    pub slots: Vec<u32>,
+    /// One bit for each node that was entered.
+    pub nodes: Vec<u32>,
+    /// Each entry at most once.
+    pub requests: Vec<Request>,
+    /// Further requests for which there was no room.
+    pub dropped: u32,
+}
+
+/// What to do with a page that has been loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Admission {
+    /// Copy it to this slot before the next frame is drawn.
+    Upload(Slot),
+    /// Its bounds are all that is needed.
+    Discard,
+    /// There is no room yet. Offer it again, unless it is cancelled first.
+    Wait,
+}
+
+/// The page table, and the policy that changes it.
+///
+/// Each frame: [`observe`](Self::observe) any feedback, cancel and start loads, [`admit`](Self::admit) the pages
+/// that have arrived, then [`commit`](Self::commit) and draw.
+pub struct Residency {
+    pub(crate) table: Table,
+    pub(crate) loads: Loads,
+    coarsening: Coarsening,
+    /// Pages of coarsest levels that have not arrived yet.
+    floor: Vec<PageKey>,
+    /// Feedback on earlier frames was for another amount of detail.
+    detail_since: u64,
+    /// Feedback on earlier frames was for another view.
+    view_since: u64,
+    settled: bool,
+    starved: bool,
+    /// Of the pages admitted lately, the fraction that needed a slot.
+    slot_rate: f32,
+}
+
+impl Residency {
+    /// An empty table.
+    pub fn new(config: Config) -> Self {
+        Self {
+            table: Table::new(config.fan, config.nodes, config.slots),
+            loads: Loads::default(),
+            coarsening: Coarsening::default(),
+            floor: Vec::new(),
+            detail_since: 0,
+            view_since: 0,
+            settled: false,
+            starved: false,
+            slot_rate: 1.0,
+        }
+    }
+
+    /// A name that no layer has.
+    pub fn vacant_layer(&self) -> LayerId {
+        self.table.vacant_layer()
+    }
+
+    /// Adds a layer with these numbers of pages on its levels, finest first. Its coarsest level is the floor:
+    /// loaded first and never evicted, so that every ray has something to fall back on.
+    ///
+    /// # Errors
+    /// If there are not enough nodes for its roots.
+    pub fn add_layer(&mut self, layer: LayerId, levels: &[UVec3], content: &impl Content) -> Result<(), Full> {
+        // Roots cannot wait for room, so they may take it from anything that is not pinned.
+        self.release_all();
+        self.table.add_layer(layer, levels, content)?;
+        if let Some((level, &pages)) = levels.iter().enumerate().next_back() {
+            let key = |position| PageKey { layer, level: level as u8, position };
+            self.floor.extend(Region::whole(pages).positions().map(key));
+        }
+        self.queue(self.table.frame, Vec::new(), content);
+        self.look_changed();
+        Ok(())
+    }
+
+    /// Frees all that a layer holds.
+    pub fn remove_layer(&mut self, layer: LayerId) {
+        self.table.remove_layer(layer);
+        self.floor.retain(|key| key.layer != layer);
+        self.loads.cancel(|key| key.layer == layer);
+        self.look_changed();
+    }
+
+    /// The next frame has another camera.
+    pub fn view_changed(&mut self) {
+        self.view_since = self.table.frame;
+        self.settled = false;
+    }
+
+    /// The next frame shows other values, so a level of detail that did not fit may do so now.
+    pub fn look_changed(&mut self) {
+        self.coarsening.forget();
+        self.view_changed();
+    }
+
+    /// Takes in what a frame used and missed.
+    pub fn observe(&mut self, feedback: &Feedback, content: &impl Content) {
+        let frame = feedback.frame;
+        self.table.slots.observe(frame, &feedback.slots);
+        self.table.nodes.observe(frame, &feedback.nodes);
+        self.table.evictable_since = frame.saturating_sub(HYSTERESIS);
+        if frame < self.detail_since {
+            return;
+        }
+
+        let mut wanted = Vec::with_capacity(feedback.requests.len());
+        let mut splits = 0;
+        for &Request { entry, votes } in &feedback.requests {
+            match self.table.block(entry, frame).filter(|block| self.is_missing(block.first.layer, entry, content)) {
+                Some(Block { first, height: 0 }) => wanted.push((first, votes)),
+                Some(_) if splits < SPLITS_PER_FRAME => {
+                    splits += 1;
+                    self.starved |= self.table.split(entry, content).is_err();
+                }
+                _ => {}
+            }
+        }
+        let missing = wanted.len() as f32 + feedback.dropped as f32;
+        self.queue(frame, wanted, content);
+        if feedback.dropped == 0 {
+            self.loads.cancel_stale(frame);
+        }
+        let complete = feedback.requests.is_empty() && feedback.dropped == 0 && self.floor.is_empty();
+        self.fit_budget(complete, missing);
+        self.settled = complete && frame >= self.view_since;
+    }
+
+    /// The pages whose loads should be abandoned.
+    pub fn take_cancelled(&mut self) -> Vec<PageKey> {
+        self.loads.take_cancelled()
+    }
+
+    /// The most urgent page to start loading: coarse ones first, then those that cover most of the screen.
+    pub fn next_load(&mut self, content: &impl Content) -> Option<PageKey> {
+        let mut loads = std::mem::take(&mut self.loads);
+        let needed = |key: PageKey| self.floor.contains(&key) || self.missing_page(key, content).is_some();
+        let key = loads.start(self.table.frame, needed);
+        self.loads = loads;
+        key
+    }
+
+    /// Records a loaded page. Without `texels`, only its bounds were kept.
+    pub fn admit(&mut self, key: PageKey, bounds: Bounds, texels: bool, content: &impl Content) -> Admission {
+        let mut admission = Admission::Discard;
+        if let Some((entry, 0)) = self.table.find(key) {
+            self.table.set_bounds(entry, bounds);
+            let pin = self.is_floor(key);
+            let needed = if pin { self.lacks_texels(entry) } else { self.is_missing(key.layer, entry, content) };
+            if texels && needed {
+                let Ok(slot) = self.table.assign(entry) else {
+                    self.starved = true;
+                    return Admission::Wait;
+                };
+                admission = Admission::Upload(slot);
+            }
+            self.table.hold(entry, pin);
+            if !self.lacks_texels(entry) {
+                self.floor.retain(|floor| *floor != key);
+            }
+        }
+        self.slot_rate += (f32::from(admission != Admission::Discard) - self.slot_rate) / 256.0;
+        self.loads.finish(key);
+        admission
+    }
+
+    /// Ends a frame's changes. Returns the frame's number, and the runs of [entries](Self::entries) to upload.
+    pub fn commit(&mut self) -> (u64, Vec<Range<u32>>) {
+        self.table.frame += 1;
+        (self.table.frame - 1, self.table.flush())
+    }
+
+    /// Whether a page is on its layer's coarsest level, and so needs its texels however it is windowed.
+    pub fn is_floor(&self, key: PageKey) -> bool {
+        usize::from(key.level) + 1 == self.table.roots(key.layer).len()
+    }
+
+    /// Whether every layer's floor is resident, so that a frame has no hole.
+    pub fn has_floor(&self) -> bool {
+        self.floor.is_empty()
+    }
+
+    /// Whether the current view has been drawn with every page that it wants.
+    pub fn is_settled(&self) -> bool {
+        self.settled
+    }
+
+    /// The number of levels, in thirds, by which rays must lower their detail.
+    pub fn coarsening(&self) -> f32 {
+        self.coarsening.steps as f32 / STEPS_PER_LEVEL as f32
+    }
+
+    /// The whole table, node after node, x fastest within each.
+    pub fn entries(&self) -> &[Entry] {
+        self.table.entries()
+    }
+
+    /// Where each level of a layer starts.
+    pub fn roots(&self, layer: LayerId) -> &[Root] {
+        self.table.roots(layer)
+    }
+
+    /// The number of resident pages.
+    pub fn resident(&self) -> u32 {
+        self.table.slots.occupied()
+    }
+
+    /// The number of pages that are queued or loading.
+    pub fn pending(&self) -> usize {
+        self.loads.pending()
+    }
+
+    /// The number of pages evicted so far.
+    pub fn evictions(&self) -> u64 {
+        self.table.evictions
+    }
+
+    /// The number of times so far that a slot or node came into use or fell out of it: the bookkeeping done.
+    pub fn transitions(&self) -> u64 {
+        self.table.slots.transitions + self.table.nodes.transitions
+    }
+
+    /// Makes everything that is not pinned evictable at once.
+    pub(crate) fn release_all(&mut self) {
+        let frame = self.table.frame;
+        self.table.slots.observe(frame, &[]);
+        self.table.nodes.observe(frame, &[]);
+        self.table.evictable_since = frame;
+    }
+
+    fn lacks_texels(&self, entry: u32) -> bool {
+        let Entry { bounds, link } = self.table.entry(entry);
+        link == Link::Absent && !bounds.is_constant()
+    }
+
+    pub(crate) fn is_missing(&self, layer: LayerId, entry: u32, content: &impl Content) -> bool {
+        self.lacks_texels(entry) && content.is_visible(layer, self.table.entry(entry).bounds)
+    }
+
+    fn missing_page(&self, key: PageKey, content: &impl Content) -> Option<u32> {
+        let (entry, height) = self.table.find(key)?;
+        (height == 0 && self.is_missing(key.layer, entry, content)).then_some(entry)
+    }
+
+    fn queue(&mut self, frame: u64, mut wanted: Vec<(PageKey, u32)>, content: &impl Content) {
+        for &key in &self.floor {
+            while let Some((entry, 1..)) = self.table.find(key)
+                && self.table.split(entry, content).is_ok()
+            {}
+            wanted.push((key, u32::MAX));
+        }
+        self.loads.want(frame, wanted);
+    }
+
+    fn fit_budget(&mut self, complete: bool, missing: f32) {
+        let (slots, nodes) = (&self.table.slots, &self.table.nodes);
+        let capacity = slots.capacity() as f32;
+        let load = (slots.busy() as f32 / capacity).max(nodes.busy() as f32 / nodes.capacity() as f32);
+        let before = self.coarsening.steps;
+        if complete {
+            self.coarsening.settled(load);
+        } else if self.starved && load > CROWDED {
+            self.coarsening.overflowed(load + missing * self.slot_rate / capacity, MOST_COARSENING);
+        }
+        self.starved = false;
+        if self.coarsening.steps != before {
+            let floor = &self.floor;
+            self.loads.cancel(|key| !floor.contains(&key));
+            self.detail_since = self.table.frame;
+            self.view_changed();
+        }
+    }
+}
