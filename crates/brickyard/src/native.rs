@@ -12,7 +12,7 @@ use crate::{Error, Executor, Gpu, Options};
 const GIB: u64 = 1 << 30;
 
 /// Opens the fastest adapter, or the first whose name contains `adapter` in any letter case. The software driver is
-/// the last resort, and also answers to `software`; tell the user when [`is_software`] holds.
+/// the last resort, and also answers to `software`; tell the user when [`Gpu::is_software`] holds.
 ///
 /// # Errors
 /// If there is no such adapter, or it does not open.
@@ -52,11 +52,6 @@ pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
     let (device, queue) =
         opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
     Ok(Gpu { device, queue })
-}
-
-/// Whether the shaders run on the CPU.
-pub fn is_software(gpu: &Gpu) -> bool {
-    gpu.device.adapter_info().device_type == DeviceType::Cpu
 }
 
 /// A pool of this many threads, or of one for each core that the process may use.

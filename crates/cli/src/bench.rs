@@ -54,42 +54,6 @@ impl Bench {
         let mut session = Session { drawing, gpu: &gpu, renderer, view, target, opened, first_image_ms: None };
 
         let mut converged_ms = session.settle().await?;
-        if let Ok(dirs) = std::env::var("TUNE_DIRS") {
-            // TUNE
-            let reference = session.picture().await?; // TUNE
-            for dir in dirs.split_whitespace() {
-                // TUNE
-                #[allow(unsafe_code)]
-                unsafe {
-                    std::env::set_var("TUNE_DIR", dir);
-                    std::env::set_var("TUNE_RESET", "1");
-                } // TUNE
-                let t = Instant::now();
-                session.time_frame(&timer).await?;
-                let compile = milliseconds(t); // TUNE
-                #[allow(unsafe_code)]
-                unsafe {
-                    std::env::remove_var("TUNE_RESET");
-                } // TUNE
-                session.time_frame(&timer).await?;
-                session.time_frame(&timer).await?;
-                session.settle().await?; // TUNE
-                let mut times = Vec::new();
-                for _ in 0..self.frames {
-                    times.push(session.time_frame(&timer).await?.0);
-                } // TUNE
-                let mse = session
-                    .picture()
-                    .await?
-                    .rgba
-                    .iter()
-                    .zip(&reference.rgba)
-                    .map(|(a, b)| f64::from(a.abs_diff(*b)).powi(2))
-                    .sum::<f64>()
-                    / reference.rgba.len() as f64; // TUNE
-                output::print(json!({"variant": dir, "ms": median(times), "mse": mse, "compile": compile}))?; // TUNE
-            } // TUNE
-        } // TUNE
         let (mut gpu_ms, mut frame_ms) = (Vec::new(), Vec::new());
         while gpu_ms.len() < self.frames as usize {
             let (gpu_time, wall_time) = session.time_frame(&timer).await?;
@@ -136,22 +100,9 @@ impl Session<'_> {
         let mut previous = None;
         loop {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            let t0 = milliseconds(self.opened); // TUNE
             let status = self.draw(&mut encoder)?;
             let now = milliseconds(self.opened);
             let submission = self.gpu.queue.submit([encoder.finish()]);
-            if std::env::var("TUNE_TRACE").is_ok() {
-                eprintln!(
-                    "{t0:.1} draw {:.1} submit {:.1} loaded {} res {} pend {} c {} MB {}",
-                    now - t0,
-                    milliseconds(self.opened) - now,
-                    status.loaded_pages,
-                    status.resident_pages,
-                    status.pending_pages,
-                    status.coarsening,
-                    status.gpu_bytes >> 20
-                );
-            } // TUNE
             if status.settled {
                 self.gpu.wait()?;
                 return Ok(now);

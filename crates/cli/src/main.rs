@@ -32,6 +32,12 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Mesa's layer for ordering adapters complains on stderr where there is no desktop, and we order them ourselves.
+    #[expect(unsafe_code, reason = "the layer has no other switch")]
+    // SAFETY: no other thread exists yet.
+    unsafe {
+        std::env::set_var("NODEVICE_SELECT", "1");
+    }
     let run = async {
         match Command::parse() {
             Command::Render(render) => render.run().await,

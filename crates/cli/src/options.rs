@@ -71,7 +71,7 @@ impl Drawing {
 
     pub async fn gpu(&self) -> Result<Gpu> {
         let gpu = native::open_gpu(self.adapter.as_deref()).await?;
-        if self.adapter.is_none() && native::is_software(&gpu) {
+        if self.adapter.is_none() && gpu.is_software() {
             eprintln!("note: no GPU was found, so {} draws on the CPU, slowly", gpu.device.adapter_info().name);
         }
         // wgpu's own handler would panic.

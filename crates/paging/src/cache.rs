@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use brickyard_pyramid::{LayerId, PageKey, Region};
+use brickyard_pyramid::{LayerId, PageKey, PageShape, Region};
 use brickyard_residency::{Admission, Batch, Bounds, Feedback, Residency, Root};
 use brickyard_streaming::{Loader, Page, Reader};
 use bytemuck::{Pod, Zeroable};
@@ -88,8 +88,7 @@ impl PageCache {
     /// # Errors
     /// If the budget is too small for a single sample, or the device is out of memory.
     pub fn new(gpu: &Gpu, reader: Reader, capacity: &Capacity<'_>) -> Result<Self, PagingError> {
-        let software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-        let plan = Plan::new(capacity, &gpu.device.limits(), software)?;
+        let plan = Plan::new(capacity, &gpu.device.limits(), gpu.is_software())?;
         let (_, filterable) = atlas::format(plan.texel, gpu.device.features());
         let texture = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable },
@@ -135,6 +134,11 @@ impl PageCache {
     /// The layout of [`Self::bind_group`].
     pub fn layout(&self) -> &wgpu::BindGroupLayout {
         &self.layout
+    }
+
+    /// The shape of its pages.
+    pub fn shape(&self) -> PageShape {
+        self.plan.shape
     }
 
     /// The most pages that it can hold.

@@ -45,8 +45,3 @@ pub enum PagingError {
     #[error("a shader is invalid: {0}")]
     Shader(String),
 }
-
-/// TUNE
-pub fn tune(name: &str, default: u32) -> u32 {
-    std::env::var(format!("TUNE_{name}")).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-} // TUNE

@@ -5,13 +5,15 @@ use brickyard_residency::Config;
 use brickyard_streaming::{CELL, TexelType};
 use glam::UVec3;
 
-use crate::{PagingError, feedback, table};
+use crate::{Gpu, PagingError, feedback, table};
 
 /// The table's share of the budget, unless a small budget forces more.
 const TABLE_SHARE: u64 = 72;
 /// The pools start no smaller than this, since less is not worth a copy.
 const FIRST_SLOTS: u64 = 128;
 const FIRST_NODES: u64 = 32;
+/// More would make a frame stutter.
+const MOST_UPLOAD: u64 = 32 << 20;
 /// A slot's place along an axis has ten bits in a table entry.
 const MOST_SLOTS_ALONG: u32 = 1 << 10;
 /// Mesa's software driver refuses larger textures.
@@ -28,6 +30,21 @@ pub struct Capacity<'a> {
     pub pyramid: &'a Pyramid,
     /// The most layers shown at once.
     pub shown: u32,
+}
+
+impl Capacity<'_> {
+    /// Whether the budget holds every page of every shown layer, with room to spare for growing.
+    pub fn holds_everything(&self, gpu: &Gpu) -> bool {
+        let bytes = self
+            .pyramid
+            .page_count()
+            .saturating_mul(u64::from(self.shown) * page_bytes(self.pyramid.shape, self.texel));
+        bytes <= self.budget.min(most_texture_bytes(gpu.is_software())) / 5 * 4
+    }
+}
+
+fn most_texture_bytes(software: bool) -> u64 {
+    if software { MOST_SOFTWARE_TEXTURE } else { u64::MAX }
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +92,7 @@ impl Plan {
         let slot_room = (budget - for_feedback - node_room * node_bytes) / slot_bytes;
         // The margin lets a whole grid of slots hold all the pages.
         let all_slots = pyramid.page_count().saturating_mul(shown).saturating_mul(17) / 16 + least_slots;
-        let texture_limit = if software { MOST_SOFTWARE_TEXTURE / page_bytes(shape, texel) } else { u64::MAX };
+        let texture_limit = most_texture_bytes(software) / page_bytes(shape, texel);
         let slots = final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape)).min(texture_limit);
         let most = (limits.max_texture_dimension_3d / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
         let grid = slot_grid(slots, most);
@@ -83,14 +100,14 @@ impl Plan {
         let atlas_sizes = steps(slots, slot_room, FIRST_SLOTS).map(|slots| part_of(grid, slots as u32)).collect();
 
         let config = Config { fan, nodes: nodes as u32, slots: slots as u32 };
-        let upload_bytes = (budget / 4).min(u64::from(crate::tune("UPLOAD", 32)) << 20);
+        let upload_bytes = (budget / 4).min(MOST_UPLOAD);
         Ok(Self { shape, texel, config, atlas_sizes, table_sizes, most_requests, upload_bytes })
     }
 }
 
 /// A table node has `1 << fan` entries along each axis.
 pub(crate) fn fan(shape: PageShape) -> UVec3 {
-    if shape.size.z == 1 { UVec3::new(4, 4, 0) } else { UVec3::splat(crate::tune("FAN", 3)) }
+    if shape.size.z == 1 { UVec3::new(4, 4, 0) } else { UVec3::splat(3) }
 }
 
 pub(crate) fn page_bytes(shape: PageShape, texel: TexelType) -> u64 {
@@ -98,7 +115,7 @@ pub(crate) fn page_bytes(shape: PageShape, texel: TexelType) -> u64 {
 }
 
 pub(crate) fn cell_grid(shape: PageShape) -> UVec3 {
-    (shape.size / *CELL).max(UVec3::ONE)
+    (shape.size / CELL).max(UVec3::ONE)
 }
 
 pub(crate) fn cell_bytes(shape: PageShape) -> u64 {

@@ -33,7 +33,7 @@ impl Shader {
             .constant("BORDER", vector(shape.border))
             .constant("FAN", vector(plan::fan(shape)))
             .constant("CELLS", vector(plan::cell_grid(shape)))
-            .constant("CELL", format!("{}.0", *CELL))
+            .constant("CELL", format!("{CELL}.0"))
             .constant("CELL_REACH", format!("{CELL_REACH:?}"))
             .constant("NODE_BIT", format!("{}u", table::NODE_BIT))
             .constant("SLOT_BIT", format!("{}u", table::SLOT_BIT))
@@ -69,13 +69,6 @@ impl Shader {
         let path = |name: &str| format!("package::{name}").parse::<ModulePath>().map_err(|error| invalid(&error));
         let mut resolver = VirtualResolver::new();
         for &(name, source) in self.modules.iter().chain(&[("constants", self.constants.as_str())]) {
-            let tuned = std::env::var("TUNE_DIR")
-                .ok()
-                .and_then(|dir| std::fs::read_to_string(format!("{dir}/{}.wgsl", name.rsplit(':').next()?)).ok()); // TUNE
-            if let Some(tuned) = tuned {
-                resolver.add_module(path(name)?, tuned.into());
-                continue;
-            } // TUNE
             resolver.add_module(path(name)?, source.into());
         }
         let mut compiler = Wesl::new_barebones().set_custom_resolver(resolver);

@@ -6,6 +6,8 @@ use crate::{Metadata, PageShape, Region, StoredLevel};
 
 /// Lets a stored level pass for twice its predecessor although odd sizes make it, say, 2.03 times.
 const SCALE_TOLERANCE: f64 = 1.1;
+/// The ladder goes on to this size even where a page is larger, so that the size of pages never changes a picture.
+const TOP_SIDE: u32 = 32;
 
 /// A stored level, halved some number of times along each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,7 +123,7 @@ impl Pyramid {
 /// The level after `finer`: its smallest voxel sides are doubled, so that voxels tend toward cubes.
 fn coarser(metadata: &Metadata, finer: &Level, shape: PageShape) -> Option<Level> {
     let shrinkable = finer.extent.cmpgt(UVec3::ONE);
-    if finer.pages == UVec3::ONE || !shrinkable.any() {
+    if (finer.pages == UVec3::ONE && finer.extent.max_element() <= TOP_SIDE) || !shrinkable.any() {
         return None;
     }
     let spacing = metadata.spacing();

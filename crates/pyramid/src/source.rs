@@ -55,6 +55,28 @@ pub trait Source: Shareable {
         None
     }
 
+    /// Like [`Self::bounds`], but asked on the executor just before a page is read, so it may fetch an index.
+    ///
+    /// # Errors
+    /// If that index cannot be read.
+    fn fetch_bounds(&self, read: Read) -> BoxFuture<'_, Result<Option<ValueRange>, SourceError>> {
+        Box::pin(async move { Ok(self.bounds(&read)) })
+    }
+
+    /// A hash of where the values of any region come from and of that storage's present state, found without
+    /// reading them. It changes whenever they may have. What is derived from a source without one is not kept on disk.
+    ///
+    /// # Errors
+    /// If the storage cannot be asked.
+    fn stamp(&self, _read: Read) -> BoxFuture<'_, Result<Option<u128>, SourceError>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    /// Whether reads cross a network, so that fetching little matters more than anything else.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// The bytes fetched from storage so far.
     fn bytes_read(&self) -> u64 {
         0

@@ -47,7 +47,7 @@ fn an_image_has_flat_pages() {
     let shape = PageShape { size: uvec3(128, 128, 1), border: uvec3(8, 8, 0) };
     let pyramid = Pyramid::new(&stored(uvec3(1000, 300, 1), DVec3::ONE, &[]), shape, 0).unwrap();
     let pages: Vec<_> = pyramid.levels.iter().map(|level| level.pages.to_array()).collect();
-    assert_eq!(pages, [[8, 3, 1], [4, 2, 1], [2, 1, 1], [1, 1, 1]]);
+    assert_eq!(pages, [[8, 3, 1], [4, 2, 1], [2, 1, 1], [1, 1, 1], [1, 1, 1], [1, 1, 1]]);
 }
 
 proptest! {

@@ -4,8 +4,7 @@ use brickyard_pyramid::{PageShape, Sample, ValueRange};
 use glam::UVec3;
 
 /// The side of a cell, in voxels.
-pub static CELL: std::sync::LazyLock<u32> =
-    std::sync::LazyLock::new(|| std::env::var("TUNE_CELL").map_or(4, |v| v.parse().unwrap())); // TUNE
+pub const CELL: u32 = 4;
 /// A cell's maximum bounds every trilinear sample within this many voxels of the cell, on each axis, so that one
 /// look at a cell answers for several consecutive samples.
 pub const CELL_REACH: f32 = 1.5;
@@ -29,7 +28,7 @@ pub(crate) fn value_range<T: Sample>(texels: &[T]) -> ValueRange {
 /// The maximum near each cell, x fastest, as 0 to 255 across the page's `range`, rounded up.
 pub(crate) fn cell_maxima<T: Sample>(texels: &[T], shape: PageShape, range: ValueRange) -> Vec<u8> {
     let padded = shape.padded().as_usizevec3();
-    let cells = (shape.size / *CELL).max(UVec3::ONE).as_usizevec3();
+    let cells = (shape.size / CELL).max(UVec3::ONE).as_usizevec3();
     let border = shape.border.as_usizevec3();
     let along_z = shrink(texels, padded.x * padded.y, padded.z, border.z, cells.z);
     let along_y = shrink(&along_z, padded.x, padded.y, border.y, cells.y);
@@ -44,8 +43,8 @@ pub(crate) fn cell_maxima<T: Sample>(texels: &[T], shape: PageShape, range: Valu
 fn shrink<T: Sample>(values: &[T], width: usize, len: usize, border: usize, cells: usize) -> Vec<T> {
     let mut shrunk = Vec::with_capacity(values.len() / len * cells);
     for run in values.chunks_exact(width * len) {
-        for first in (0..cells).map(|cell| border + cell * *CELL as usize) {
-            let near = first.saturating_sub(APRON)..(first + *CELL as usize + APRON).min(len);
+        for first in (0..cells).map(|cell| border + cell * CELL as usize) {
+            let near = first.saturating_sub(APRON)..(first + CELL as usize + APRON).min(len);
             let (start, mut rows) = (shrunk.len(), run[near.start * width..near.end * width].chunks_exact(width));
             shrunk.extend_from_slice(rows.next().unwrap_or_default());
             for row in rows {

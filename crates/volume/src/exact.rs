@@ -140,7 +140,7 @@ impl<'a> Tiler<'a> {
         let tally = gpu.buffer("tally", 8, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
         let tile_group =
             gpu.bind(&prepared.pipelines.tile_layout, &[&uniform, &rays, &tally].map(wgpu::Buffer::as_entire_binding));
-        let reads_per_sample = view.channels.len() as u32 * if view.is_shaded() { 7 } else { 1 };
+        let reads_per_sample = view.channels.len() as u32 * if view.is_shaded() { 9 } else { 1 };
         Ok(Self {
             view,
             pipeline: prepared.pipelines.get(gpu, prepared.cache, Variant::of(view, true))?,

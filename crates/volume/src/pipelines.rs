@@ -1,12 +1,13 @@
 //! The variants of the marching shader.
 
 use brickyard_paging::{Gpu, PageCache, PagingError, Shader};
+use glam::UVec2;
 use rustc_hash::FxHashMap;
 
 use crate::{MAX_CHANNELS, Mode, TARGET_FORMAT, View, uniform::MAX_LEVELS};
 
-/// The side of a workgroup, in pixels.
-pub(crate) const WORKGROUP: u32 = 8;
+/// The pixels of a workgroup.
+pub(crate) const WORKGROUP: UVec2 = UVec2::new(16, 8);
 
 /// What is decided when the shader is compiled, so that what is off costs nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,10 +27,11 @@ impl Variant {
         if self.exact { "volume::exact" } else { "volume::frame" }
     }
 
-    pub(crate) fn shader(self, paging: Shader) -> Shader {
+    pub(crate) fn shader(self, paging: Shader, software: bool) -> Shader {
         paging
             .module("volume::view", include_str!("shader/view.wgsl"))
             .module("volume::run", include_str!("shader/run.wgsl"))
+            .module("volume::track", include_str!("shader/track.wgsl"))
             .module("volume::composite", include_str!("shader/composite.wgsl"))
             .module("volume::shade", include_str!("shader/shade.wgsl"))
             .module("volume::march", include_str!("shader/march.wgsl"))
@@ -37,8 +39,9 @@ impl Variant {
             .module("volume::exact", include_str!("shader/exact.wgsl"))
             .constant("MAX_CHANNELS", MAX_CHANNELS)
             .constant("MAX_LEVELS", MAX_LEVELS)
-            .constant("WORKGROUP", WORKGROUP)
+            .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
             .constant("CHANNELS", format!("{}u", self.channels))
+            .flag("LOCKSTEP", !software)
             .flag("EXACT", self.exact)
             .flag("MIP", self.mode == Mode::Mip)
             .flag("SHADED", self.shaded)
@@ -73,15 +76,12 @@ impl Pipelines {
         cache: &PageCache,
         variant: Variant,
     ) -> Result<wgpu::ComputePipeline, PagingError> {
-        if std::env::var("TUNE_RESET").is_ok() {
-            self.compiled.clear();
-        } // TUNE
         if let Some(pipeline) = self.compiled.get(&variant) {
             return Ok(pipeline.clone());
         }
         let groups = [cache.layout(), &self.frame_layout, &self.tile_layout];
         let groups = &groups[..2 + usize::from(variant.exact)];
-        let pipeline = variant.shader(cache.shader()).pipeline(gpu, variant.root(), groups)?;
+        let pipeline = variant.shader(cache.shader(), gpu.is_software()).pipeline(gpu, variant.root(), groups)?;
         Ok(self.compiled.entry(variant).or_insert(pipeline).clone())
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Shown};
 use brickyard_pyramid::{LayerId, Metadata, PageShape, Pyramid, Reduction};
 use brickyard_streaming::{Encoding, Layer, Reader, Series, TexelType};
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 use wgpu::BufferUsages;
 
 use crate::{
@@ -17,10 +17,10 @@ use crate::{
 /// The format of a texture that is drawn into. It needs `STORAGE_BINDING` usage, and receives display values.
 pub const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-#[allow(non_snake_case)]
-fn PAGE() -> PageShape {
-    PageShape::cube(brickyard_paging::tune("PAGE", 32))
-} // TUNE
+/// Small pages follow surfaces closely, so they make a budget go furthest.
+const SMALL_PAGE: UVec3 = UVec3::splat(32);
+/// Large ones are a quarter faster to march through and twice as fast to upload.
+pub(crate) const LARGE_PAGE: UVec3 = UVec3::splat(64);
 
 /// Draws one dataset through a cache that lasts from frame to frame.
 pub struct VolumeRenderer {
@@ -95,17 +95,30 @@ impl VolumeRenderer {
         self.cache.as_ref().map(|(cache, _)| cache.status()).unwrap_or_default()
     }
 
+    fn new_cache(&self, shown: u32, border: UVec3) -> Result<PageCache, VolumeError> {
+        let metadata = self.reader.dataset().metadata();
+        let [small, large] =
+            [SMALL_PAGE, LARGE_PAGE].map(|size| pyramid(metadata, PageShape { size, border }, Detail::Auto));
+        let (small, large) = (small?, large?);
+        let capacity =
+            Capacity { budget: self.budget, texel: TexelType::of(metadata.sample_type), pyramid: &large, shown };
+        let capacity =
+            if capacity.holds_everything(&self.gpu) { capacity } else { Capacity { pyramid: &small, ..capacity } };
+        Ok(PageCache::new(&self.gpu, self.reader.clone(), &capacity)?)
+    }
+
     pub(crate) fn prepare(&mut self, view: &View) -> Result<Prepared<'_>, VolumeError> {
         let metadata = self.reader.dataset().metadata();
         view.validate(metadata).map_err(VolumeError::View)?;
-        let (cache, _) = match self.cache.take().filter(|(_, room)| *room >= view.channels.len()) {
+        // Gradients read a voxel further than samples do.
+        let border = UVec3::splat(1 + u32::from(view.is_shaded()));
+        let suits =
+            |(cache, room): &(PageCache, usize)| *room >= view.channels.len() && cache.shape().border.x >= border.x;
+        let (cache, _) = match self.cache.take().filter(suits) {
             Some(kept) => self.cache.insert(kept),
             None => {
                 self.current = None;
-                let (texel, shown) = (TexelType::of(metadata.sample_type), view.channels.len());
-                let pyramid = pyramid(metadata, Detail::Auto)?;
-                let capacity = Capacity { budget: self.budget, texel, pyramid: &pyramid, shown: shown as u32 };
-                self.cache.insert((PageCache::new(&self.gpu, self.reader.clone(), &capacity)?, shown))
+                self.cache.insert((self.new_cache(view.channels.len() as u32, border)?, view.channels.len()))
             }
         };
         let current = match self.current.take() {
@@ -124,15 +137,15 @@ impl VolumeRenderer {
     }
 }
 
-fn pyramid(metadata: &Metadata, detail: Detail) -> Result<Pyramid, VolumeError> {
+fn pyramid(metadata: &Metadata, shape: PageShape, detail: Detail) -> Result<Pyramid, VolumeError> {
     let first = if let Detail::Level(level) = detail { level as usize } else { 0 };
-    match Pyramid::new(metadata, PAGE(), first) {
+    match Pyramid::new(metadata, shape, first) {
         Some(pyramid) if pyramid.levels.len() <= MAX_LEVELS => Ok(pyramid),
         Some(_) => {
             Err(VolumeError::View(format!("its voxels are so uneven that it needs more than {MAX_LEVELS} levels")))
         }
         None => {
-            let last = (0..first).take_while(|&level| Pyramid::new(metadata, PAGE(), level).is_some()).last();
+            let last = (0..first).take_while(|&level| Pyramid::new(metadata, shape, level).is_some()).last();
             Err(VolumeError::View(format!("there is no level {first}: the last is {}", last.unwrap_or(0))))
         }
     }
@@ -147,7 +160,7 @@ impl Current {
     ) -> Result<Self, VolumeError> {
         let pyramid = match before.filter(|before| before.view.detail == view.detail) {
             Some(before) => before.layers[0].pyramid.clone(),
-            None => Arc::new(pyramid(metadata, view.detail)?),
+            None => Arc::new(pyramid(metadata, cache.shape(), view.detail)?),
         };
         let reduction = match view.mode {
             Mode::Dvr => Reduction::Mean,
@@ -209,7 +222,7 @@ impl Prepared<'_> {
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &self.cache.bind_group(), &[]);
         groups.iter().zip(1..).for_each(|(&group, index)| pass.set_bind_group(index, group, &[]));
-        pass.dispatch_workgroups(pixels.x.div_ceil(WORKGROUP), pixels.y.div_ceil(WORKGROUP), 1);
+        pass.dispatch_workgroups(pixels.x.div_ceil(WORKGROUP.x), pixels.y.div_ceil(WORKGROUP.y), 1);
         drop(pass);
         self.cache.end_frame(encoder);
         Ok(())

@@ -7,7 +7,7 @@ use brickyard_pyramid::{Level, Metadata, Pyramid};
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, IVec3, UVec2, Vec3, Vec4};
 
-use crate::{Detail, MAX_CHANNELS, View};
+use crate::{Detail, MAX_CHANNELS, View, renderer::LARGE_PAGE};
 
 pub(crate) const MAX_LEVELS: usize = 48;
 /// Sample indices are floats, which must be able to count in steps of a half.
@@ -127,7 +127,9 @@ impl ViewUniform {
         for (index, (level, packed)) in pyramid.levels.iter().zip(&mut uniform.levels).enumerate() {
             let step = view.step * (smallest(level) / smallest(&pyramid.levels[0])).max(1.0);
             let (eye, last_page) = (eye_in_pages(view, metadata, pyramid, level), (level.pages - 1).as_ivec3());
-            let base_page = eye.floor().as_ivec3().clamp(IVec3::ZERO, last_page);
+            // On a grid common to all sizes of page, so that they all round a sample's position alike.
+            let grid = (LARGE_PAGE / pyramid.shape.size).as_ivec3();
+            let base_page = eye.floor().as_ivec3().clamp(IVec3::ZERO, last_page) / grid * grid;
             let [near, far] = [near(index), near(index + 1)].map(|depth| depth.min(2.0 * farthest));
             *packed = LevelUniform {
                 eye: (eye - base_page.as_dvec3()).as_vec3(),

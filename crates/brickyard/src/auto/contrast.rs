@@ -9,9 +9,11 @@ const MAD: f64 = 0.6745;
 /// The fraction of the subject that may be brighter than the window.
 const SATURATED: f64 = 0.005;
 /// The optical depth of the whole volume at full brightness: enough to make surfaces of what is bright.
-const SOLID_DEPTH: f64 = 300.0;
+const SOLID_DEPTH: f64 = 600.0;
 /// The most optical depth that the background may add up to.
 const HAZE_DEPTH: f64 = 0.3;
+/// Any more would show the steps between voxels.
+const MOST_DENSITY: f64 = 0.8;
 
 pub(super) struct Contrast {
     sorted: Vec<f64>,
@@ -46,7 +48,7 @@ impl Contrast {
         let background = quantile(&self.sorted[..self.split], 0.5).unwrap_or(low);
         let haze = ((background - low) / (high - low)).clamp(0.0, 1.0);
         let size = super::size_in_steps(metadata);
-        (SOLID_DEPTH / size.max_element()).min(HAZE_DEPTH / haze / size.min_element()).min(2.0) as f32
+        (SOLID_DEPTH / size.max_element()).min(HAZE_DEPTH / haze / size.min_element()).min(MOST_DENSITY) as f32
     }
 }
 

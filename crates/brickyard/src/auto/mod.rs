@@ -21,24 +21,25 @@ pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2) -> Resu
     // Whatever is wrong with the scene is reported before any data is read.
     view.validate(metadata).map_err(Error::Scene)?;
 
-    let mut content = scene.camera.eye.is_none().then(Vec::new);
+    let frames = scene.camera.eye.is_none();
+    let mut content = Vec::new();
     for (channel, asked) in view.channels.iter_mut().zip(asked) {
         let window = asked.window.or(file_window(metadata, channel.index));
         let needs_density = asked.density.is_none() && view.mode == Mode::Dvr;
-        if window.is_some() && !needs_density && (content.is_none() || !Overview::is_complete(metadata)) {
-            content = None;
-            continue;
+        let mut blocks = None;
+        if window.is_none() || needs_density || (frames && Overview::is_complete(metadata)) {
+            let overview = Overview::read(reader, scene.time, channel.index).await?;
+            let contrast = Contrast::new(overview.values);
+            channel.window = window.unwrap_or_else(|| contrast.window());
+            channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata));
+            blocks = overview.blocks;
         }
-        let overview = Overview::read(reader, scene.time, channel.index).await?;
-        let contrast = Contrast::new(overview.values);
-        channel.window = window.unwrap_or_else(|| contrast.window());
-        channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata));
-        content = content.zip(overview.blocks).map(|(mut content, blocks)| {
+        if frames {
+            let blocks = blocks.unwrap_or_else(|| overview::known_blocks(reader.dataset(), scene.time, channel.index));
             content.extend(blocks.into_iter().filter(|&(_, max)| max > channel.window[0]).map(|(block, _)| block));
-            content
-        });
+        }
     }
-    if let Some(content) = content.filter(|content| !content.is_empty()) {
+    if !content.is_empty() {
         view.camera = framing::camera(metadata, &scene.camera, size, &content);
     }
     Ok(view)

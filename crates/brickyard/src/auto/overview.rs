@@ -1,11 +1,11 @@
 //! A bounded look at one channel, from which contrast and framing are chosen.
 
-use brickyard_pyramid::{Metadata, Reduction, Region, Rescale, Sample, with_samples};
+use brickyard_pyramid::{Metadata, Read, Reduction, Region, Rescale, Sample, with_samples};
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 use glam::UVec3;
 
-use crate::Error;
+use crate::{Dataset, Error};
 
 /// The finest stored level with no more voxels than this is looked at.
 const SMALL_LEVEL: u64 = 1 << 21;
@@ -14,6 +14,8 @@ const MOST_READ: u64 = 1 << 26;
 /// About this many values are kept.
 const KEPT: u64 = 1 << 19;
 const BLOCK: UVec3 = UVec3::splat(8);
+/// Along each axis.
+const KNOWN_BLOCKS: u32 = 32;
 /// Multiples of it spread evenly, and never fall into step with rows or planes.
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
@@ -58,6 +60,18 @@ impl Overview {
         }
         Ok(Self { values, blocks: complete.then_some(blocks) })
     }
+}
+
+/// Boxes that cover the volume, each with the highest real value that the source cannot rule out without reading.
+pub(super) fn known_blocks(dataset: &Dataset, time: u32, channel: u32) -> Vec<(Region, f64)> {
+    let (extent, rescale) = (dataset.metadata().extent(), dataset.metadata().rescale);
+    let highest = |region| {
+        let bounds = dataset.source().bounds(&Read { level: 0, time, channels: channel..channel + 1, region })?;
+        Some(rescale.apply(bounds.min).max(rescale.apply(bounds.max)))
+    };
+    let size = (extent - 1) / KNOWN_BLOCKS + 1;
+    let blocks = Region::whole(extent).tiles(size).positions().map(|index| Region::tile(index, size, extent));
+    blocks.map(|block| (block, highest(block).unwrap_or(f64::MAX))).collect()
 }
 
 fn level(metadata: &Metadata) -> usize {

@@ -5,7 +5,6 @@
 
 use super::gyroid::{Lattice, Octave};
 
-const RADIUS: f64 = 0.97;
 /// Values fade in over this many voxels, so that surfaces are smooth when lit.
 const EDGE: f32 = 3.0;
 
@@ -14,8 +13,12 @@ pub(super) struct Shape {
     pub(super) channels: [(&'static str, [f32; 3]); 2],
     /// In voxels. Finer octaves are left out of a level, as averaging would.
     pub(super) shortest_wave: f64,
+    /// Of the ball, where the volume spans −1 to 1.
+    radius: f64,
     first_frequency: f64,
     ratio: f64,
+    /// How quickly the second channel darkens, as if in shadow.
+    dimming: f32,
     kind: Kind,
 }
 
@@ -30,18 +33,22 @@ enum Kind {
 pub(super) static SHAPES: [Shape; 2] = [
     Shape {
         name: "coral",
-        channels: [("crust", [1.0, 0.78, 0.52]), ("core", [0.85, 0.16, 0.3])],
-        shortest_wave: 9.0,
-        first_frequency: 6.5,
+        channels: [("crust", [1.0, 0.86, 0.66]), ("core", [1.0, 0.25, 0.3])],
+        shortest_wave: 14.0,
+        radius: 0.97,
+        first_frequency: 8.5,
         ratio: 4.2,
+        dimming: 0.3,
         kind: Kind::Coral,
     },
     Shape {
         name: "vessels",
         channels: [("trunks", [1.0, 0.3, 0.2]), ("capillaries", [0.35, 0.8, 1.0])],
         shortest_wave: 16.0,
-        first_frequency: 5.0,
-        ratio: 4.0,
+        radius: 0.88,
+        first_frequency: 8.5,
+        ratio: 3.3,
+        dimming: 0.0,
         kind: Kind::Vessels,
     },
 ];
@@ -67,7 +74,7 @@ impl Shape {
 
     pub(super) fn is_empty(&self, lattice: &Lattice, octaves: &[Octave]) -> bool {
         let (centre, radius) = lattice.sphere();
-        let mut depth = ((RADIUS - centre.length() + radius) / lattice.spacing) as f32;
+        let mut depth = ((self.radius - centre.length() + radius) / lattice.spacing) as f32;
         for (index, octave) in octaves.iter().enumerate() {
             let [low, high] = octave.range(lattice);
             let radian = (1.0 / octave.frequency / lattice.spacing) as f32;
@@ -94,8 +101,8 @@ impl Shape {
             for ((depth, tint), x) in depths.iter_mut().zip(&mut tints).zip(&xs) {
                 // The difference of squares keeps the precision of a double at the cost of a float's root.
                 let square = x + ys[y] + zs[z];
-                *depth = (RADIUS * RADIUS - square) as f32
-                    / (RADIUS as f32 + (square as f32).sqrt())
+                *depth = (self.radius * self.radius - square) as f32
+                    / (self.radius as f32 + (square as f32).sqrt())
                     / lattice.spacing as f32;
                 *tint = 0.0;
             }
@@ -113,7 +120,7 @@ impl Shape {
             for ((voxel, depth), &tint) in row.iter_mut().zip(&depths).zip(&tints) {
                 let inside = (depth / EDGE + 0.5).clamp(0.0, 1.0);
                 let first = 1.0 / (1.0 + tint * tint);
-                let share = if channel == 0 { first } else { (1.0 - first) / (1.0 + 0.5 * tint) };
+                let share = if channel == 0 { first } else { (1.0 - first) / (1.0 + self.dimming * tint) };
                 *voxel = (255.0 * inside * inside * (3.0 - 2.0 * inside) * share + 0.5) as u8;
             }
         }
@@ -127,7 +134,7 @@ impl Shape {
             (Kind::Coral, true) => 0.8 * larger(depth, 0.0) / radian,
             (Kind::Coral, false) => 0.3 * larger(depth, 0.0) / radian,
             (Kind::Vessels, true) => 0.0,
-            (Kind::Vessels, false) => 0.5 * larger(-depth, 0.0) / radian,
+            (Kind::Vessels, false) => 1.3 * larger(-depth, 0.0) / radian,
         }
     }
 }

@@ -46,14 +46,29 @@ fn cell_scale(page: Found, value: f32) -> f32 {
     return (value - page.lowest) / (page.highest - page.lowest) * 255.0;
 }
 
-// The word at which a resident page's cell maxima start.
-fn first_cells(link: u32) -> u32 {
-    return slot_index(slot_place(link)) * (CELLS.x * CELLS.y * CELLS.z / 4);
+// Evenly spaced points in a resident page, in cells with FRACTION bits after the point. Whole numbers spare each
+// point three slow conversions.
+struct CellLine {
+    first_word: u32,
+    start: vec3i,
+    stride: vec3i,
 }
 
-// Bounds every sample within CELL_REACH of a position in the page.
-fn cell_maximum(first: u32, position: vec3f) -> u32 {
-    let cell = min(vec3u(position / CELL), CELLS - 1);
-    let index = (cell.z * CELLS.y + cell.y) * CELLS.x + cell.x;
-    return (cell_maxima[first + index / 4] >> (index % 4 * 8)) & 255;
+const FRACTION = 24u;
+
+// Points 0 to `last`. Its ends are clamped, and its stride is rounded toward zero, so it never leaves the page.
+fn cell_line(link: u32, start: vec3f, end: vec3f, last: u32) -> CellLine {
+    let scale = f32(1u << FRACTION) / CELL;
+    let highest = vec3f(PAGE) * scale * (1.0 - 1e-5);
+    let near = clamp(start * scale, highest * 1e-5, highest);
+    let far = clamp(end * scale, highest * 1e-5, highest);
+    let first_word = slot_index(slot_place(link)) * (CELLS.x * CELLS.y * CELLS.z / 4);
+    return CellLine(first_word, vec3i(near), vec3i((far - near) / f32(max(last, 1))));
+}
+
+// Bounds every sample within CELL_REACH of a point.
+fn cell_maximum(line: CellLine, point: u32) -> u32 {
+    let cell = vec3u(line.start + line.stride * i32(point)) >> vec3u(FRACTION);
+    let word = cell_maxima[line.first_word + (cell.z * CELLS.y + cell.y) * (CELLS.x / 4) + cell.x / 4];
+    return (word >> (cell.x % 4 * 8)) & 255;
 }

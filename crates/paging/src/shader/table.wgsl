@@ -36,25 +36,20 @@ struct Found {
     stamp: u32,
 }
 
+fn entry_for(page: vec3u, node: u32, height: u32) -> Found {
+    let at = (page >> (FAN * height)) & ((vec3u(1) << FAN) - 1);
+    let index = node + (((at.z << FAN.y) + at.y) << FAN.x) + at.x;
+    let entry = table[index];
+    return Found(MISSING, index, height, bitcast<f32>(entry.x), bitcast<f32>(entry.y), entry.z, entry.w);
+}
+
 // Descends toward a page, no further than it must to know what is there.
 fn walk(root: u32, root_height: u32, page: vec3u, threshold: f32) -> Found {
-    var node = root;
-    var found: Found;
-    found.height = root_height;
-    loop {
-        let at = (page >> (FAN * found.height)) & ((vec3u(1) << FAN) - 1);
-        found.index = node + (((at.z << FAN.y) + at.y) << FAN.x) + at.x;
-        let entry = table[found.index];
-        found.lowest = bitcast<f32>(entry.x);
-        found.highest = bitcast<f32>(entry.y);
-        found.link = entry.z;
-        found.stamp = entry.w;
-        if found.link < NODE_BIT || found.highest <= max(threshold, found.lowest) {
-            break;
-        }
+    // The test comes first: Mesa 22's software driver forgets what a lane loaded in the round in which it left a loop.
+    var found = entry_for(page, root, root_height);
+    while found.link >= NODE_BIT && found.highest > max(threshold, found.lowest) {
         mark(found);
-        node = found.link - NODE_BIT;
-        found.height -= 1;
+        found = entry_for(page, found.link - NODE_BIT, found.height - 1);
     }
     found.kind = select(MISSING, RESIDENT, found.link >= SLOT_BIT);
     found.kind = select(found.kind, CONSTANT, found.highest <= found.lowest);

@@ -2,8 +2,9 @@
 
 import package::constants::CHANNELS;
 import package::paging::atlas::sample_atlas;
-import package::volume::run::{GROUP, Track};
+import package::volume::run::GROUP;
 import package::volume::shade::light_at;
+import package::volume::track::{Track, along};
 import package::volume::view::{Ray, view};
 
 // A ray stops once less than this much light gets through.
@@ -69,7 +70,7 @@ fn gather_group(
         if CHANNELS == 1 || wanted[c] {
             let track = tracks[c];
             for (var i = 0u; i < GROUP; i++) {
-                let texel = sample_atlas(track.start + track.stride * min(first + f32(i), last));
+                let texel = sample_atlas(along(track, min(first + f32(i), last)));
                 texels[i][c] = texel * track.weight + track.constant;
             }
         } else {
@@ -116,7 +117,7 @@ fn absorb(
         gathered.channels[c] += share * values[c];
         @if(SHADED)
         if share > 0.0 {
-            let light = light_at(tracks[c].start + tracks[c].stride * at, tracks[c].weight, c, ray, level);
+            let light = light_at(along(tracks[c], at), tracks[c].weight, c, ray, level);
             gathered.channels[c] += share * sqrt(values[c]) * light.x;
             gathered.gloss += share * light.y;
         }

@@ -3,7 +3,7 @@
 import package::constants::WORKGROUP;
 import package::volume::composite::pixel_color;
 import package::volume::march::{FINISHED, Progress, at_the_eye, march};
-import package::volume::view::{picture, ray_through};
+import package::volume::view::{picture, pixel_of, ray_through};
 
 struct Tile {
     origin: vec2u,
@@ -18,20 +18,21 @@ struct Tile {
 // The rays that finished in this round, and those that paused.
 @group(2) @binding(2) var<storage, read_write> tally: array<atomic<u32>, 2>;
 
-@compute @workgroup_size(WORKGROUP, WORKGROUP)
-fn exact(@builtin(global_invocation_id) id: vec3u) {
-    let index = id.y * tile.size.x + id.x;
-    if any(id.xy >= tile.size) || (tile.resume == 1 && rays[index].level == FINISHED) {
+@compute @workgroup_size(WORKGROUP.x * WORKGROUP.y)
+fn exact(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) thread: u32) {
+    let pixel = pixel_of(workgroup.xy, thread);
+    let index = pixel.y * tile.size.x + pixel.x;
+    if any(pixel >= tile.size) || (tile.resume == 1 && rays[index].level == FINISHED) {
         return;
     }
     var progress = at_the_eye();
     if tile.resume == 1 {
         progress = rays[index];
     }
-    progress = march(ray_through(tile.origin + id.xy), progress, tile.quota, tile.lookahead);
+    progress = march(ray_through(tile.origin + pixel), progress, tile.quota, tile.lookahead);
     rays[index] = progress;
     if progress.level == FINISHED {
-        textureStore(picture, id.xy, pixel_color(progress.gathered));
+        textureStore(picture, pixel, pixel_color(progress.gathered));
         atomicAdd(&tally[0], 1u);
     } else {
         atomicAdd(&tally[1], 1u);

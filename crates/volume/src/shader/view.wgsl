@@ -1,6 +1,6 @@
 // The view, and the rays through it. Distances are in units of the smallest voxel spacing.
 
-import package::constants::{MAX_CHANNELS, MAX_LEVELS};
+import package::constants::{MAX_CHANNELS, MAX_LEVELS, WORKGROUP};
 
 struct Channel {
     color: vec3f,
@@ -56,6 +56,15 @@ struct Ray {
     leave: f32,
     // Whether it is one of the few that measure the area of missing pages.
     votes: bool,
+}
+
+// Threads take their pixels in Morton order, so that those that fetch texels together lie in a square.
+fn pixel_of(workgroup: vec2u, thread: u32) -> vec2u {
+    var pixel = workgroup * WORKGROUP;
+    for (var bit = 0u; bit < 4; bit++) {
+        pixel += (vec2u(thread, thread >> 1) >> vec2u(bit)) & vec2u(1u << bit);
+    }
+    return pixel;
 }
 
 fn ray_through(pixel: vec2u) -> Ray {
