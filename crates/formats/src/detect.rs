@@ -4,8 +4,8 @@ use crate::{
     OpenOptions, Result,
     array::Image,
     compression::Unwrapped,
-    nifti,
-    store::{Location, Prefetch},
+    nifti, nrrd,
+    store::{File, Location, Prefetch},
     zarr,
 };
 
@@ -13,6 +13,7 @@ use crate::{
 pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
+    Nrrd(File),
 }
 
 pub async fn detect(location: &Location) -> Result<Input> {
@@ -26,12 +27,22 @@ pub async fn detect(location: &Location) -> Result<Input> {
 async fn detect_file(file: Unwrapped) -> Result<Input> {
     if nifti::is_header(&file.head) {
         Ok(Input::Nifti(file))
+    } else if nrrd::is_header(&file.head) {
+        Ok(Input::Nrrd(seekable(file)?))
     } else if let Some(header) = nifti::header_beside(file.location()).await? {
         Ok(Input::Nifti(header))
     } else if file.head.is_empty() {
         Err(file.location().error("it is empty"))
     } else {
         Err(file.location().error("it is not in a format that brickyard reads"))
+    }
+}
+
+/// For formats that are never compressed as a whole.
+fn seekable(file: Unwrapped) -> Result<File> {
+    match file.compression {
+        None => Ok(file.file),
+        Some(_) => Err(file.location().error("a file of this format must be unpacked before it can be opened")),
     }
 }
 
@@ -48,6 +59,7 @@ impl Input {
         match self {
             Self::Zarr(root) => zarr::open(root).await,
             Self::Nifti(header) => nifti::open(header).await,
+            Self::Nrrd(file) => nrrd::open(file).await,
         }
     }
 }

@@ -10,6 +10,7 @@ mod compression;
 mod detect;
 mod element;
 mod nifti;
+mod nrrd;
 mod options;
 pub mod store;
 mod units;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use async_lock::OnceCell;
 use brickyard_pyramid::{BoxFuture, SampleType};
 
-use super::{ArrayLevel, Axis, Block, BlockReader, Image, count, lengths, strides};
+use super::{ArrayLevel, Axis, Block, BlockReader, Image, count, lengths, strides, text};
 use crate::{
     Result,
     compression::{Compression, unpack},
@@ -25,6 +25,8 @@ pub enum Packing {
     Plain,
     /// In a stream that begins at this position of the file.
     Compressed(Compression, u64),
+    /// As text that begins at this position of the file.
+    Text(u64),
 }
 
 impl From<Option<Compression>> for Packing {
@@ -61,6 +63,7 @@ impl FlatArray {
         let file = match self.packing {
             Packing::Plain => self.file.clone(),
             Packing::Compressed(compression, start) => unpack(&self.file, start, compression, wanted).await?,
+            Packing::Text(start) => text::parse(&self.file, start, self.element.sample_type(), wanted).await?,
         };
         file.range(0, wanted)?;
         Ok(file)

@@ -3,13 +3,17 @@
 mod copy;
 mod flat;
 mod source;
+mod text;
 
 use std::ops::Range;
 
 use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space};
 use glam::{DAffine3, DVec3};
 
-pub use self::{flat::FlatArray, source::ArraySource};
+pub use self::{
+    flat::{FlatArray, Packing},
+    source::ArraySource,
+};
 use crate::Result;
 
 /// The most bytes that one chunk may have, packed or decoded, since it is held in memory as a whole.

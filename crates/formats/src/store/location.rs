@@ -74,6 +74,10 @@ impl Location {
         Ok(object.map(|object| File { location: self.clone(), object }))
     }
 
+    pub async fn open(&self) -> Result<File> {
+        self.open_if_present(Prefetch::HEADER).await?.ok_or_else(|| self.error("the file is missing"))
+    }
+
     /// The folder's content in natural order, without hidden files.
     pub async fn list(&self) -> Result<Vec<Entry>> {
         let mut entries = self.store.list(&self.key).await.map_err(|cause| self.error(cause))?;

@@ -72,6 +72,14 @@ fn check_placement(path: &str, metadata: &Metadata, truth: &Value) {
     });
     assert_eq!(metadata.unit.as_deref(), unit, "{path}");
     let columns = metadata.world_from_voxel.to_cols_array_2d();
+    let toward_ras = if truth["space"] == "left-posterior-superior" { [-1.0, -1.0, 1.0] } else { [1.0; 3] };
+    for (found, expected) in
+        columns.iter().zip(items(&truth["space_directions"]).iter().take(3).chain([&truth["space_origin"]]))
+    {
+        for (row, part) in items(expected).iter().enumerate() {
+            assert_close(path, "direction", found[row], number(part) * toward_ras[row], 1e-9);
+        }
+    }
     for (row, expected) in items(&truth["affine"]).iter().take(3).enumerate() {
         (0..4).for_each(|column| assert_close(path, "affine", columns[column][row], number(&expected[column]), 1e-9));
     }
@@ -149,4 +157,9 @@ fn ome_zarr() {
 #[test]
 fn zarr() {
     check_format("zarr");
+}
+
+#[test]
+fn nrrd() {
+    check_format("nrrd");
 }

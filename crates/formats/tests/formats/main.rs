@@ -3,5 +3,6 @@
 
 mod corpus;
 mod nifti;
+mod nrrd;
 mod support;
 mod zarr;
