@@ -55,6 +55,13 @@ impl Unwrapped {
         Ok(Self { file, compression, head })
     }
 
+    /// In lower case, without the suffix of its compression.
+    pub fn extension(&self) -> String {
+        let name = self.location().name().to_lowercase();
+        let content = name.trim_end_matches(".gz").trim_end_matches(".bz2");
+        content.rsplit_once('.').map_or("", |(_, extension)| extension).into()
+    }
+
     pub fn location(&self) -> &Location {
         &self.file.location
     }

@@ -4,7 +4,7 @@ use crate::{
     OpenOptions, Result,
     array::Image,
     compression::Unwrapped,
-    nifti, nrrd,
+    mrc, nifti, nrrd,
     store::{File, Location, Prefetch},
     zarr,
 };
@@ -14,6 +14,7 @@ pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Mrc(Unwrapped),
 }
 
 pub async fn detect(location: &Location) -> Result<Input> {
@@ -25,7 +26,10 @@ pub async fn detect(location: &Location) -> Result<Input> {
 }
 
 async fn detect_file(file: Unwrapped) -> Result<Input> {
-    if nifti::is_header(&file.head) {
+    // A map that is 348 or 540 voxels wide begins as NIfTI does.
+    if mrc::is_map(&file) {
+        Ok(Input::Mrc(file))
+    } else if nifti::is_header(&file.head) {
         Ok(Input::Nifti(file))
     } else if nrrd::is_header(&file.head) {
         Ok(Input::Nrrd(seekable(file)?))
@@ -60,6 +64,7 @@ impl Input {
             Self::Zarr(root) => zarr::open(root).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Mrc(file) => mrc::open(file),
         }
     }
 }

@@ -9,6 +9,7 @@ mod cache;
 mod compression;
 mod detect;
 mod element;
+mod mrc;
 mod nifti;
 mod nrrd;
 mod options;

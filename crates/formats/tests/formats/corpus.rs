@@ -163,3 +163,8 @@ fn zarr() {
 fn nrrd() {
     check_format("nrrd");
 }
+
+#[test]
+fn mrc() {
+    check_format("mrc");
+}
