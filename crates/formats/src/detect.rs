@@ -1,10 +1,10 @@
 //! Telling formats apart, by content where it can be done.
 
 use crate::{
-    OpenOptions, Result,
+    OpenOptions, RawLayout, Result,
     array::Image,
     compression::Unwrapped,
-    mrc, nifti, nrrd,
+    mrc, nifti, nrrd, raw,
     store::{File, Location, Prefetch},
     zarr,
 };
@@ -14,10 +14,14 @@ pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Raw(File, RawLayout),
     Mrc(Unwrapped),
 }
 
-pub async fn detect(location: &Location) -> Result<Input> {
+pub async fn detect(location: &Location, options: &OpenOptions) -> Result<Input> {
+    if let Some(layout) = &options.raw {
+        return Ok(Input::Raw(location.open().await?, layout.clone()));
+    }
     let folder = if zarr::METADATA_FILES.contains(&location.name()) { location.parent() } else { location.clone() };
     match folder.open_if_present(Prefetch::HEADER).await? {
         Some(file) => detect_file(Unwrapped::new(file).await?).await,
@@ -38,7 +42,9 @@ async fn detect_file(file: Unwrapped) -> Result<Input> {
     } else if file.head.is_empty() {
         Err(file.location().error("it is empty"))
     } else {
-        Err(file.location().error("it is not in a format that brickyard reads"))
+        Err(file
+            .location()
+            .error("it is not in a format that brickyard reads; if it holds raw values, give their shape and type"))
     }
 }
 
@@ -59,11 +65,12 @@ async fn detect_folder(folder: &Location) -> Result<Input> {
 }
 
 impl Input {
-    pub async fn open(self, _options: &OpenOptions) -> Result<Image> {
+    pub async fn open(self) -> Result<Image> {
         match self {
             Self::Zarr(root) => zarr::open(root).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Raw(file, layout) => raw::open(file, &layout).await,
             Self::Mrc(file) => mrc::open(file),
         }
     }

@@ -13,6 +13,7 @@ mod mrc;
 mod nifti;
 mod nrrd;
 mod options;
+mod raw;
 pub mod store;
 mod units;
 mod zarr;
@@ -21,8 +22,12 @@ use std::sync::Arc;
 
 use brickyard_pyramid::{Source, SourceError};
 
-pub use crate::options::OpenOptions;
 use crate::{array::ArraySource, store::Location};
+pub use crate::{
+    element::{ByteOrder, sample_type_named},
+    options::OpenOptions,
+    raw::RawLayout,
+};
 
 type Result<T, E = SourceError> = std::result::Result<T, E>;
 
@@ -32,6 +37,6 @@ type Result<T, E = SourceError> = std::result::Result<T, E>;
 /// If it is missing, damaged or of a kind that is not supported.
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
     let location = Location::parse(input)?;
-    let image = detect::detect(&location).await?.open(options).await?;
+    let image = detect::detect(&location, options).await?.open().await?;
     Ok(Arc::new(ArraySource::new(image, location)?))
 }

@@ -5,5 +5,6 @@ mod corpus;
 mod mrc;
 mod nifti;
 mod nrrd;
+mod raw;
 mod support;
 mod zarr;
