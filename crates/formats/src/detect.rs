@@ -4,7 +4,9 @@ use crate::{
     OpenOptions, RawLayout, Result,
     array::Image,
     compression::Unwrapped,
-    mrc, nifti, nrrd, raw,
+    mrc, nifti, nrrd,
+    options::pick,
+    raw,
     store::{File, Location, Prefetch},
     zarr,
 };
@@ -65,9 +67,26 @@ async fn detect_folder(folder: &Location) -> Result<Input> {
 }
 
 impl Input {
-    pub async fn open(self) -> Result<Image> {
+    pub async fn names(&self) -> Result<Vec<String>> {
         match self {
-            Self::Zarr(root) => zarr::open(root).await,
+            Self::Zarr(root) => zarr::names(root).await,
+            _ => Ok(vec!["0".into()]),
+        }
+    }
+
+    pub async fn open(self, location: &Location, wanted: Option<&str>) -> Result<Image> {
+        // Listing a plate is slow, so a path within it is tried first.
+        if let (Self::Zarr(root), Some(path)) = (&self, wanted)
+            && let Some(node) = root.child(path).await?.filter(|node| !(root.is_image() && node.is_array()))
+        {
+            return zarr::open(node, 0).await;
+        }
+        let index = match wanted {
+            Some(wanted) => pick(&self.names().await?, wanted).map_err(|cause| location.error(cause))?,
+            None => 0,
+        };
+        match self {
+            Self::Zarr(root) => zarr::open(root, index).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
             Self::Raw(file, layout) => raw::open(file, &layout).await,

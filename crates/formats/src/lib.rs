@@ -37,6 +37,15 @@ type Result<T, E = SourceError> = std::result::Result<T, E>;
 /// If it is missing, damaged or of a kind that is not supported.
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
     let location = Location::parse(input)?;
-    let image = detect::detect(&location, options).await?.open().await?;
+    let mut image = detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await?;
+    options.apply(&mut image).map_err(|cause| location.error(cause))?;
     Ok(Arc::new(ArraySource::new(image, location)?))
+}
+
+/// The names of the images in an input, for [`OpenOptions::image`]. The first is the one that opens by default.
+///
+/// # Errors
+/// As for [`open`].
+pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
+    detect::detect(&Location::parse(input)?, options).await?.names().await
 }

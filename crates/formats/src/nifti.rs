@@ -124,7 +124,7 @@ pub async fn open(input: Unwrapped) -> Result<Image> {
     } else if slope != 0.0 && slope.is_finite() {
         image.rescale = Rescale { slope, intercept };
     }
-    image.world_from_voxel = header.world_from_voxel(DVec3::new(x as f64, y as f64, z as f64));
+    image.set_transform(header.world_from_voxel(DVec3::new(x as f64, y as f64, z as f64)));
     image.unit = header.unit().map(String::from);
     image.space = Space::Anatomical;
     Ok(image)

@@ -20,7 +20,7 @@ use crate::Result;
 pub const MAX_CHUNK_BYTES: u64 = 2 << 30;
 
 /// What an axis means. The order is that of a [`brickyard_pyramid::Source`], slowest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Axis {
     Time,
     Channel,
@@ -33,6 +33,11 @@ pub enum Axis {
 
 impl Axis {
     pub const SPACE: [Self; 3] = [Self::X, Self::Y, Self::Z];
+
+    pub fn from_letter(letter: char) -> Option<Self> {
+        let all = [Self::Time, Self::Channel, Self::Sample, Self::Z, Self::Y, Self::X];
+        all.into_iter().find(|axis| axis.letter() == letter.to_ascii_lowercase())
+    }
 
     pub fn letter(self) -> char {
         ['t', 'c', 's', 'z', 'y', 'x'][self as usize]
@@ -142,7 +147,17 @@ impl Image {
 
     /// Places voxels along the world's axes. Without a `z` spacing, they are as deep as they are narrow.
     pub fn set_spacing(&mut self, x: f64, y: f64, z: Option<f64>) {
-        self.world_from_voxel = DAffine3::from_scale(DVec3::new(x, y, z.unwrap_or(x.abs().min(y.abs()))));
+        self.set_transform(DAffine3::from_scale(DVec3::new(x, y, z.unwrap_or(x.abs().min(y.abs())))));
+    }
+
+    /// For formats that give a direction for each axis, but may give none across a single slice.
+    pub fn set_transform(&mut self, mut world_from_voxel: DAffine3) {
+        let axes = &mut world_from_voxel.matrix3;
+        if self.length(Axis::Z) == 1 && axes.z_axis == DVec3::ZERO {
+            let narrow = axes.x_axis.length().min(axes.y_axis.length());
+            axes.z_axis = axes.x_axis.cross(axes.y_axis).normalize_or_zero() * narrow;
+        }
+        self.world_from_voxel = world_from_voxel;
     }
 
     /// Shows the channels as red, green, blue and a hidden alpha. 8-bit colours are shown as they are.

@@ -129,12 +129,6 @@ fn describe(image: &Image) -> Result<Metadata, String> {
     metadata.unit = image.unit.clone();
     metadata.space = image.space;
 
-    // A single slice often comes without a thickness.
-    let axes = &mut metadata.world_from_voxel.matrix3;
-    if image.length(Axis::Z) == 1 && axes.z_axis == DVec3::ZERO {
-        let narrow = axes.x_axis.length().min(axes.y_axis.length());
-        axes.z_axis = axes.x_axis.cross(axes.y_axis).normalize_or_zero() * narrow;
-    }
     metadata.validate()?;
     Ok(metadata)
 }

@@ -154,8 +154,7 @@ fn place(header: &Header, image: &mut Image) -> Result<(), String> {
         "left-posterior-superior" | "lps" | "lpst" => Some(DVec3::new(-1.0, -1.0, 1.0)),
         _ => None,
     };
-    image.world_from_voxel =
-        DAffine3::from_scale(toward_ras.unwrap_or(DVec3::ONE)) * DAffine3::from_cols(x, y, z, origin);
+    image.set_transform(DAffine3::from_scale(toward_ras.unwrap_or(DVec3::ONE)) * DAffine3::from_cols(x, y, z, origin));
     image.space = if toward_ras.is_some() { Space::Anatomical } else { Space::Image };
     image.unit = header.quoted("space units").first().copied().and_then(units::canonical);
     Ok(())

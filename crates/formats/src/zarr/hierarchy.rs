@@ -16,6 +16,7 @@ const MAX_METADATA_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 8;
 
 /// A group or an array, of either version of Zarr.
+#[derive(Clone)]
 pub struct Node {
     pub location: Location,
     /// `Null` for a group.
@@ -51,7 +52,7 @@ impl Node {
         self.array["dimension_names"].as_array().or(self.attributes["_ARRAY_DIMENSIONS"].as_array())
     }
 
-    fn is_image(&self) -> bool {
+    pub fn is_image(&self) -> bool {
         self.is_array() || !self.ome("multiscales").is_null()
     }
 

@@ -16,9 +16,15 @@ use crate::{
     array::{ArrayLevel, Axis, Image},
 };
 
-/// Opens the first image at or below `root`.
-pub async fn open(root: Node) -> Result<Image> {
-    let (_, node) = hierarchy::images(root, 1).await?.swap_remove(0);
+/// The paths of the images at or below `root`.
+pub async fn names(root: &Node) -> Result<Vec<String>> {
+    Ok(hierarchy::images(root.clone(), usize::MAX).await?.into_iter().map(|(path, _)| path).collect())
+}
+
+/// Opens one of the images that [`names`] lists.
+pub async fn open(root: Node, index: usize) -> Result<Image> {
+    let mut images = hierarchy::images(root, index + 1).await?;
+    let (_, node) = images.swap_remove(images.len() - 1);
     if node.is_array() { open_plain(&node) } else { ome::open(&node).await }
 }
 

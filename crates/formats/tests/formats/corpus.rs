@@ -7,7 +7,7 @@ use brickyard_pyramid::{Metadata, Sample, Source, with_samples};
 use glam::{DVec3, UVec3};
 use serde_json::Value;
 
-use crate::support::{read, reads, shape, try_open};
+use crate::support::{image_names, picking, read, reads, shape, try_open};
 
 fn corpus() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus")
@@ -22,6 +22,11 @@ fn check_format(format: &str) {
     for entry in entries {
         let (path, truth) = (entry["path"].as_str().unwrap(), &entry["truth"]);
         check_image(path, &OpenOptions::default(), truth);
+        let others = items(&truth["other_images"]).len() + items(&truth["other_series"]).len();
+        assert_eq!(image_names(corpus().join(path)).len(), 1 + others, "{path}");
+        for other in items(&truth["other_images"]) {
+            check_image(path, &picking(other["group"].as_str().unwrap()), other);
+        }
     }
 }
 

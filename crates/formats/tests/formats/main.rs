@@ -5,6 +5,7 @@ mod corpus;
 mod mrc;
 mod nifti;
 mod nrrd;
+mod options;
 mod raw;
 mod support;
 mod zarr;

@@ -8,7 +8,7 @@ use crate::support::*;
 
 fn options(shape: &[u64]) -> OpenOptions {
     let layout = RawLayout { shape: shape.into(), sample_type: SampleType::F32, byte_order: ByteOrder::Big, offset: 3 };
-    OpenOptions { raw: Some(layout) }
+    OpenOptions { raw: Some(layout), ..OpenOptions::default() }
 }
 
 /// Its three leading bytes are those of gzip.

@@ -21,6 +21,14 @@ pub fn open(path: impl AsRef<Path>) -> Arc<dyn Source> {
     try_open(path, &OpenOptions::default()).unwrap()
 }
 
+pub fn image_names(path: impl AsRef<Path>) -> Vec<String> {
+    block_on(brickyard_formats::list_images(path.as_ref().to_str().unwrap(), &OpenOptions::default())).unwrap()
+}
+
+pub fn picking(image: &str) -> OpenOptions {
+    OpenOptions { image: Some(image.into()), ..OpenOptions::default() }
+}
+
 /// A file that `fixtures/generate.py` wrote with the format's usual Python library.
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
