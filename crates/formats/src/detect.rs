@@ -1,12 +1,14 @@
 //! Telling formats apart, by content where it can be done.
 
+use image::ImageFormat;
+
 use crate::{
     OpenOptions, RawLayout, Result,
     array::Image,
     compression::Unwrapped,
     mrc, nifti, nrrd,
     options::pick,
-    raw,
+    picture, raw,
     store::{File, Location, Prefetch},
     zarr,
 };
@@ -16,6 +18,7 @@ pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Picture(File, ImageFormat),
     Raw(File, RawLayout),
     Mrc(Unwrapped),
 }
@@ -39,6 +42,8 @@ async fn detect_file(file: Unwrapped) -> Result<Input> {
         Ok(Input::Nifti(file))
     } else if nrrd::is_header(&file.head) {
         Ok(Input::Nrrd(seekable(file)?))
+    } else if let Some(format) = picture::format_of(&file.head) {
+        Ok(Input::Picture(seekable(file)?, format))
     } else if let Some(header) = nifti::header_beside(file.location()).await? {
         Ok(Input::Nifti(header))
     } else if file.head.is_empty() {
@@ -89,6 +94,7 @@ impl Input {
             Self::Zarr(root) => zarr::open(root, index).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Picture(file, format) => picture::open(file, format).await,
             Self::Raw(file, layout) => raw::open(file, &layout).await,
             Self::Mrc(file) => mrc::open(file),
         }

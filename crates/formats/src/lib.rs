@@ -6,6 +6,7 @@
 
 mod array;
 mod cache;
+mod codecs;
 mod compression;
 mod detect;
 mod element;
@@ -13,6 +14,7 @@ mod mrc;
 mod nifti;
 mod nrrd;
 mod options;
+mod picture;
 mod raw;
 pub mod store;
 mod units;

@@ -15,6 +15,8 @@ use brickyard_pyramid::SourceError;
 use super::{Entry, Object, Prefetch, Store, local::LocalStore};
 use crate::Result;
 
+const MAX_HEAD_BYTES: u64 = 64 << 20;
+
 /// A file or folder in a store.
 #[derive(Clone)]
 pub struct Location {
@@ -129,6 +131,20 @@ impl File {
         let mut bytes = vec![0; len as usize];
         self.read_into(&[range], &mut bytes).await?;
         Ok(bytes)
+    }
+
+    /// Parses a header of unknown length, from ever longer starts of the file until one is enough.
+    pub async fn parse_head<T, E: Display>(&self, parse: impl Fn(&[u8]) -> Result<T, E>) -> Result<T> {
+        let mut head = Vec::new();
+        loop {
+            let known = head.len() as u64;
+            head.extend(self.read_up_to(known, (3 * known).max(16 << 10)).await?);
+            match parse(&head) {
+                Ok(header) => return Ok(header),
+                Err(_) if (head.len() as u64) < self.size().min(MAX_HEAD_BYTES) => {}
+                Err(cause) => return Err(self.error(cause)),
+            }
+        }
     }
 
     /// As `read`, but stops at the end of the file.

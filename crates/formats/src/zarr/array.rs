@@ -1,6 +1,6 @@
 //! One array: its layout, and how its chunks are decoded.
 
-use std::{borrow::Cow, error::Error, num::NonZeroU64, sync::Arc};
+use std::{borrow::Cow, num::NonZeroU64, sync::Arc};
 
 use brickyard_pyramid::{SampleType, Samples};
 use serde_json::{Value, json};
@@ -17,13 +17,12 @@ use super::{Node, items};
 use crate::{
     Result,
     array::count,
+    codecs::Failure,
     element::{ByteOrder, Element, sample_type_named},
     store::Location,
 };
 
 const MAX_INDEX_BYTES: u64 = 256 << 20;
-
-type Failure = Box<dyn Error + Send + Sync>;
 
 pub struct ZarrArray {
     pub location: Location,

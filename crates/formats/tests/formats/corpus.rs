@@ -173,3 +173,8 @@ fn nrrd() {
 fn mrc() {
     check_format("mrc");
 }
+
+#[test]
+fn image() {
+    check_format("image");
+}

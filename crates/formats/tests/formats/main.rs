@@ -6,6 +6,7 @@ mod mrc;
 mod nifti;
 mod nrrd;
 mod options;
+mod picture;
 mod raw;
 mod support;
 mod zarr;

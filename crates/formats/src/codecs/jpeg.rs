@@ -1,0 +1,28 @@
+//! Baseline and progressive JPEG.
+
+use zune_jpeg::{
+    JpegDecoder,
+    zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
+};
+
+use super::Failure;
+
+/// Decodes to grey or RGB. The picture must be `width` wide and at most `max_height` high.
+pub fn decode(packed: &[u8], width: u64, max_height: u64) -> Result<Vec<u8>, Failure> {
+    // Unless it is strict, the decoder pads a stream that is cut off.
+    let options = DecoderOptions::default()
+        .set_strict_mode(true)
+        .set_max_width(width as usize)
+        .set_max_height(max_height as usize);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(packed), options);
+    decoder.decode_headers()?;
+    if decoder.dimensions().is_none_or(|(found, _)| found as u64 != width) {
+        return Err(format!("its JPEG data is not {width} pixels wide").into());
+    }
+    let output = match decoder.input_colorspace() {
+        Some(ColorSpace::Luma) => ColorSpace::Luma,
+        _ => ColorSpace::RGB,
+    };
+    decoder.set_options(options.jpeg_set_out_colorspace(output));
+    Ok(decoder.decode()?)
+}
