@@ -10,6 +10,7 @@ use crate::{
     options::pick,
     picture, raw,
     store::{File, Location, Prefetch},
+    tiff::{self, Tiff},
     zarr,
 };
 
@@ -18,6 +19,7 @@ pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Tiff(Box<Tiff>),
     Picture(File, ImageFormat),
     Raw(File, RawLayout),
     Mrc(Unwrapped),
@@ -42,6 +44,8 @@ async fn detect_file(file: Unwrapped) -> Result<Input> {
         Ok(Input::Nifti(file))
     } else if nrrd::is_header(&file.head) {
         Ok(Input::Nrrd(seekable(file)?))
+    } else if tiff::is_header(&file.head) {
+        Ok(Input::Tiff(Box::new(Tiff::new(seekable(file)?).await?)))
     } else if let Some(format) = picture::format_of(&file.head) {
         Ok(Input::Picture(seekable(file)?, format))
     } else if let Some(header) = nifti::header_beside(file.location()).await? {
@@ -75,6 +79,7 @@ impl Input {
     pub async fn names(&self) -> Result<Vec<String>> {
         match self {
             Self::Zarr(root) => zarr::names(root).await,
+            Self::Tiff(tiff) => tiff.names().await,
             _ => Ok(vec!["0".into()]),
         }
     }
@@ -94,6 +99,7 @@ impl Input {
             Self::Zarr(root) => zarr::open(root, index).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Tiff(tiff) => tiff.open(index).await,
             Self::Picture(file, format) => picture::open(file, format).await,
             Self::Raw(file, layout) => raw::open(file, &layout).await,
             Self::Mrc(file) => mrc::open(file),

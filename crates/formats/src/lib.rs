@@ -17,6 +17,7 @@ mod options;
 mod picture;
 mod raw;
 pub mod store;
+mod tiff;
 mod units;
 mod zarr;
 

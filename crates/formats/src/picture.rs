@@ -67,7 +67,7 @@ impl Picture {
         let (width, height) = self.size;
         let decoded = match self.format {
             // `image` would pad a JPEG that is cut off.
-            ImageFormat::Jpeg => match jpeg::decode(packed, width.into(), height.into())? {
+            ImageFormat::Jpeg => match jpeg::decode(packed, width.into(), height.into(), false)? {
                 pixels if self.color.has_color() => RgbImage::from_raw(width, height, pixels).map(DynamicImage::from),
                 pixels => GrayImage::from_raw(width, height, pixels).map(DynamicImage::from),
             },

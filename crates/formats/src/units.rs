@@ -5,7 +5,7 @@ const UNITS: &[(&str, f64, &[&str])] = &[
     ("picometer", 1e-12, &["pm"]),
     ("angstrom", 1e-10, &["å", "a", "\\u00c5", "\\u212b"]),
     ("nanometer", 1e-9, &["nm"]),
-    ("micrometer", 1e-6, &["um", "µm", "μm", "micron", "\\u00b5m"]),
+    ("micrometer", 1e-6, &["um", "µm", "μm", "micron", "\u{fffd}m", "\\u00b5m"]),
     ("millimeter", 1e-3, &["mm"]),
     ("centimeter", 1e-2, &["cm"]),
     ("inch", 0.0254, &["in", "inches"]),

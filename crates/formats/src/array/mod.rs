@@ -11,6 +11,7 @@ use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Sh
 use glam::{DAffine3, DVec3};
 
 pub use self::{
+    copy::{Walk, copy_box},
     flat::{FlatArray, Packing},
     source::ArraySource,
 };

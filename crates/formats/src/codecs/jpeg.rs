@@ -8,7 +8,9 @@ use zune_jpeg::{
 use super::Failure;
 
 /// Decodes to grey or RGB. The picture must be `width` wide and at most `max_height` high.
-pub fn decode(packed: &[u8], width: u64, max_height: u64) -> Result<Vec<u8>, Failure> {
+///
+/// `holds_rgb` is for a container that knows the components to be RGB, where the stream would pass for YCbCr.
+pub fn decode(packed: &[u8], width: u64, max_height: u64, holds_rgb: bool) -> Result<Vec<u8>, Failure> {
     // Unless it is strict, the decoder pads a stream that is cut off.
     let options = DecoderOptions::default()
         .set_strict_mode(true)
@@ -21,6 +23,7 @@ pub fn decode(packed: &[u8], width: u64, max_height: u64) -> Result<Vec<u8>, Fai
     }
     let output = match decoder.input_colorspace() {
         Some(ColorSpace::Luma) => ColorSpace::Luma,
+        Some(ColorSpace::YCbCr) if holds_rgb => ColorSpace::YCbCr,
         _ => ColorSpace::RGB,
     };
     decoder.set_options(options.jpeg_set_out_colorspace(output));

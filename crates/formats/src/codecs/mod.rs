@@ -1,6 +1,8 @@
 //! Picture compressions that several formats use.
 
 pub mod jpeg;
+pub mod jpeg2000;
+pub mod packbits;
 
 /// Why bytes could not be decoded.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

@@ -9,4 +9,5 @@ mod options;
 mod picture;
 mod raw;
 mod support;
+mod tiff;
 mod zarr;

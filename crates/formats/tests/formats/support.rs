@@ -65,6 +65,12 @@ pub fn reads(source: &dyn Source, level: usize) -> Vec<Read> {
         .collect()
 }
 
+pub fn first_read(source: &dyn Source) -> Read {
+    let metadata = source.metadata();
+    let region = Region::tile(UVec3::ZERO, metadata.levels[0].chunk.unwrap(), metadata.extent());
+    Read { level: 0, time: 0, channels: metadata.channel_group(0), region }
+}
+
 pub fn read(source: &dyn Source, read: &Read) -> Result<Samples, SourceError> {
     let samples = block_on(source.read(read.clone()))?;
     assert_eq!(samples.sample_type(), source.metadata().sample_type);
