@@ -8,17 +8,22 @@ use crate::{
     compression::Unwrapped,
     mrc, nifti, nrrd,
     options::pick,
-    picture, raw,
+    picture, raw, slices,
     store::{File, Location, Prefetch},
     tiff::{self, Tiff},
     zarr,
 };
+
+/// How far the search of a folder goes, and how wide it gets before it gives up.
+const MAX_DEPTH: usize = 5;
+const MAX_FOLDERS: usize = 4096;
 
 /// An input whose format is known.
 pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Slices(Location, Vec<String>),
     Tiff(Box<Tiff>),
     Picture(File, ImageFormat),
     Raw(File, RawLayout),
@@ -71,8 +76,40 @@ async fn detect_folder(folder: &Location) -> Result<Input> {
     if let Some(node) = zarr::Node::read(folder).await? {
         return Ok(Input::Zarr(node));
     }
-    folder.list().await?;
-    Err(folder.error("the folder holds no Zarr metadata"))
+    // Scanners bury their files a few folders down, so the search goes on until a depth has something.
+    let mut prefixes = vec![String::new()];
+    for _ in 0..MAX_DEPTH {
+        let mut paths = Vec::new();
+        for prefix in std::mem::take(&mut prefixes) {
+            for entry in folder.join(&prefix)?.list().await? {
+                let path = format!("{prefix}{}", entry.name);
+                if entry.is_folder { prefixes.push(path + "/") } else { paths.push(path) }
+            }
+        }
+        if let Some(input) = detect_files(folder, &paths).await? {
+            return Ok(input);
+        }
+        if prefixes.len() > MAX_FOLDERS {
+            break;
+        }
+    }
+    Err(folder.error("the folder holds nothing that opens as one image: no Zarr metadata and no slices"))
+}
+
+async fn detect_files(folder: &Location, paths: &[String]) -> Result<Option<Input>> {
+    let pictures = slices::select(paths);
+    let Some(first) = pictures.first() else { return Ok(None) };
+    let file = Unwrapped::new(folder.join(first)?.open().await?).await?;
+    if pictures.len() == 1 {
+        return detect_file(file).await.map(Some);
+    }
+    if tiff::is_header(&file.head) {
+        let tiff = Tiff::new(seekable(file)?).await?;
+        if tiff.spans_files()? {
+            return Ok(Some(Input::Tiff(Box::new(tiff))));
+        }
+    }
+    Ok(Some(Input::Slices(folder.clone(), pictures)))
 }
 
 impl Input {
@@ -99,6 +136,7 @@ impl Input {
             Self::Zarr(root) => zarr::open(root, index).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Slices(folder, paths) => slices::open(folder, &paths).await,
             Self::Tiff(tiff) => tiff.open(index).await,
             Self::Picture(file, format) => picture::open(file, format).await,
             Self::Raw(file, layout) => raw::open(file, &layout).await,

@@ -16,6 +16,7 @@ mod nrrd;
 mod options;
 mod picture;
 mod raw;
+mod slices;
 pub mod store;
 mod tiff;
 mod units;

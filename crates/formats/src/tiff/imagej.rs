@@ -7,6 +7,7 @@ use brickyard_pyramid::Rescale;
 use super::{
     directory::{Directory, Tag},
     is_print_resolution,
+    page::Shape,
 };
 use crate::{
     Result,
@@ -30,11 +31,17 @@ impl<'a> ImageJ<'a> {
     }
 
     /// As in ImageJ, planes that the hyperstack's sizes do not account for are a plain stack.
-    pub fn axes(&self) -> Vec<(Axis, u64)> {
+    pub fn axes(&self, shape: Shape) -> Vec<(Axis, u64)> {
         let [times, slices, channels] = ["frames", "slices", "channels"].map(|key| self.number(key).unwrap_or(1.0));
+        // ImageJ has no 16-bit colour, so it counts the samples of such a pixel as channels.
+        let per_plane = if shape.bits > 8 && channels == shape.samples as f64 { channels } else { 1.0 };
         match self.number("images").filter(|&images| images != times * slices * channels) {
-            Some(images) => vec![(Axis::Z, images as u64)],
-            None => vec![(Axis::Time, times as u64), (Axis::Z, slices as u64), (Axis::Channel, channels as u64)],
+            Some(images) => vec![(Axis::Z, (images / per_plane) as u64)],
+            None => vec![
+                (Axis::Time, times as u64),
+                (Axis::Z, slices as u64),
+                (Axis::Channel, (channels / per_plane) as u64),
+            ],
         }
     }
 
@@ -53,7 +60,7 @@ impl<'a> ImageJ<'a> {
         if let [Some(0.0), Some(intercept), Some(slope)] = ["cf", "c0", "c1"].map(|key| self.number(key)) {
             image.rescale = Rescale { slope, intercept };
         }
-        if image.length(Axis::Sample) == 1 {
+        if image.length(Axis::Sample) == 1 || image.sample_type.bytes() > 1 {
             self.set_display(first, image).await?;
         }
         Ok(())
@@ -62,7 +69,8 @@ impl<'a> ImageJ<'a> {
     async fn set_display(&self, first: &Directory, image: &mut Image) -> Result<()> {
         let (order, rescale) = (first.container.order, image.rescale);
         let window = |low, high| (low < high).then(|| [rescale.apply(low), rescale.apply(high)]);
-        image.channels.resize(image.length(Axis::Channel).min(MAX_DISPLAYED_CHANNELS) as usize, Default::default());
+        let channels = image.length(Axis::Channel).saturating_mul(image.length(Axis::Sample));
+        image.channels.resize(channels.min(MAX_DISPLAYED_CHANNELS) as usize, Default::default());
         if let ([only], Some(low), Some(high)) = (&mut image.channels[..], self.number("min"), self.number("max")) {
             only.window = window(low, high);
         }

@@ -27,9 +27,8 @@ use crate::{
     units,
 };
 
-/// Resolutions that programs write when they know none, in dots per inch.
-const PRINT_RESOLUTIONS: [f64; 14] =
-    [1.0, 2.54, 25.4, 72.0, 75.0, 96.0, 100.0, 120.0, 144.0, 150.0, 180.0, 200.0, 300.0, 600.0];
+/// Up to this many dots per inch, a resolution says how to print a picture rather than how large its subject is.
+const MAX_PRINT_DOTS: f64 = 1200.5;
 
 pub struct Tiff {
     container: Container,
@@ -50,6 +49,11 @@ impl Tiff {
         Ok(Self { ome: Ome::find(&description, &container.file.location).await?, container, description })
     }
 
+    /// Whether it is one part of an OME-TIFF, and so stands for the others too.
+    pub fn spans_files(&self) -> Result<bool> {
+        self.ome.as_ref().map_or(Ok(false), Ome::spans_files)
+    }
+
     pub async fn names(&self) -> Result<Vec<String>> {
         match &self.ome {
             Some(ome) => ome.names(),
@@ -68,8 +72,10 @@ impl Tiff {
         }
         let first = Page::new(self.container.directory(self.container.first).await?).await?;
         let imagej = ImageJ::new(&self.description).filter(|_| index == 0);
-        let declared =
-            imagej.as_ref().map(ImageJ::axes).or_else(|| shaped_axes(&self.description, &first).filter(|_| index == 0));
+        let declared = imagej
+            .as_ref()
+            .map(|imagej| imagej.axes(first.shape))
+            .or_else(|| shaped_axes(&self.description, &first).filter(|_| index == 0));
         let mut image = match self.open_flat(&first, declared.as_deref()).await? {
             Some(image) => image,
             None => self.open_series(index, declared).await?,
@@ -141,7 +147,7 @@ impl Tiff {
 
 fn is_print_resolution(pixel: f64, unit: &str) -> bool {
     let inches = pixel * units::factor(Some(unit), Some("inch"));
-    matches!(unit, "inch" | "centimeter") && PRINT_RESOLUTIONS.iter().any(|dots| (dots * inches - 1.0).abs() < 1e-3)
+    matches!(unit, "inch" | "centimeter") && inches * MAX_PRINT_DOTS > 1.0
 }
 
 /// The axes that planes are stacked along, from the JSON that tifffile writes.

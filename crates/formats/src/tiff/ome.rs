@@ -67,6 +67,10 @@ impl Ome {
             .map_err(|cause| self.location.error(format_args!("its OME-XML is not valid: {cause}")))
     }
 
+    pub fn spans_files(&self) -> Result<bool> {
+        Ok(!self.parse()?.descendants().filter_map(|node| node.attribute("FileName")).all_equal())
+    }
+
     pub fn names(&self) -> Result<Vec<String>> {
         let document = self.parse()?;
         let names = children(document.root_element(), "Image")

@@ -178,3 +178,8 @@ fn mrc() {
 fn image() {
     check_format("image");
 }
+
+#[test]
+fn tiff() {
+    check_format("tiff");
+}

@@ -8,6 +8,7 @@ mod nrrd;
 mod options;
 mod picture;
 mod raw;
+mod slices;
 mod support;
 mod tiff;
 mod zarr;
