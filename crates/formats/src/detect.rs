@@ -6,7 +6,7 @@ use crate::{
     OpenOptions, RawLayout, Result,
     array::Image,
     compression::Unwrapped,
-    mrc, nifti, nrrd,
+    dicom, mrc, nifti, nrrd,
     options::pick,
     picture, raw, slices,
     store::{File, Location, Prefetch},
@@ -17,12 +17,14 @@ use crate::{
 /// How far the search of a folder goes, and how wide it gets before it gives up.
 const MAX_DEPTH: usize = 5;
 const MAX_FOLDERS: usize = 4096;
+const SNIFFED_FILES: usize = 32;
 
 /// An input whose format is known.
 pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    Dicom(Vec<dicom::Series>),
     Slices(Location, Vec<String>),
     Tiff(Box<Tiff>),
     Picture(File, ImageFormat),
@@ -45,6 +47,9 @@ async fn detect_file(file: Unwrapped) -> Result<Input> {
     // A map that is 348 or 540 voxels wide begins as NIfTI does.
     if mrc::is_map(&file) {
         Ok(Input::Mrc(file))
+    } else if dicom::is_header(&file.head) {
+        let location = seekable(file)?.location;
+        Ok(Input::Dicom(dicom::find(&location, std::slice::from_ref(&location)).await?))
     } else if nifti::is_header(&file.head) {
         Ok(Input::Nifti(file))
     } else if nrrd::is_header(&file.head) {
@@ -93,11 +98,26 @@ async fn detect_folder(folder: &Location) -> Result<Input> {
             break;
         }
     }
-    Err(folder.error("the folder holds nothing that opens as one image: no Zarr metadata and no slices"))
+    Err(folder.error("the folder holds nothing that opens as one image: no Zarr metadata, DICOM files or slices"))
+}
+
+/// DICOM files need no extension, so some files, spread over the list, are looked into. An index does not count.
+async fn holds_dicom(folder: &Location, paths: &[String]) -> Result<bool> {
+    for path in paths.iter().step_by(paths.len() / SNIFFED_FILES + 1) {
+        let location = folder.join(path)?;
+        if !location.name().eq_ignore_ascii_case("DICOMDIR") && dicom::is_dicom(&location.open().await?).await? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 async fn detect_files(folder: &Location, paths: &[String]) -> Result<Option<Input>> {
     let pictures = slices::select(paths);
+    if 2 * pictures.len() <= paths.len() && holds_dicom(folder, paths).await? {
+        let files = paths.iter().map(|path| folder.join(path)).collect::<Result<Vec<_>>>()?;
+        return Ok(Some(Input::Dicom(dicom::find(folder, &files).await?)));
+    }
     let Some(first) = pictures.first() else { return Ok(None) };
     let file = Unwrapped::new(folder.join(first)?.open().await?).await?;
     if pictures.len() == 1 {
@@ -116,6 +136,7 @@ impl Input {
     pub async fn names(&self) -> Result<Vec<String>> {
         match self {
             Self::Zarr(root) => zarr::names(root).await,
+            Self::Dicom(all) => Ok(dicom::names(all)),
             Self::Tiff(tiff) => tiff.names().await,
             _ => Ok(vec!["0".into()]),
         }
@@ -136,6 +157,7 @@ impl Input {
             Self::Zarr(root) => zarr::open(root, index).await,
             Self::Nifti(header) => nifti::open(header).await,
             Self::Nrrd(file) => nrrd::open(file).await,
+            Self::Dicom(mut all) => dicom::open(location, all.swap_remove(index)),
             Self::Slices(folder, paths) => slices::open(folder, &paths).await,
             Self::Tiff(tiff) => tiff.open(index).await,
             Self::Picture(file, format) => picture::open(file, format).await,

@@ -9,6 +9,7 @@ mod cache;
 mod codecs;
 mod compression;
 mod detect;
+mod dicom;
 mod element;
 mod mrc;
 mod nifti;

@@ -1,4 +1,4 @@
-//! Baseline and progressive JPEG.
+//! JPEG: baseline, progressive and lossless.
 
 use zune_jpeg::{
     JpegDecoder,
@@ -27,5 +27,15 @@ pub fn decode(packed: &[u8], width: u64, max_height: u64, holds_rgb: bool) -> Re
         _ => ColorSpace::RGB,
     };
     decoder.set_options(options.jpeg_set_out_colorspace(output));
+    Ok(decoder.decode()?)
+}
+
+/// Decodes the predictive kind that DICOM uses, which `zune-jpeg` lacks, to samples in native byte order.
+pub fn decode_lossless(packed: &[u8], width: u64, height: u64) -> Result<Vec<u8>, Failure> {
+    let mut decoder = jpeg_decoder::Decoder::new(packed);
+    decoder.read_info()?;
+    if decoder.info().is_none_or(|info| [info.width, info.height].map(u64::from) != [width, height]) {
+        return Err("its JPEG data has another size".into());
+    }
     Ok(decoder.decode()?)
 }

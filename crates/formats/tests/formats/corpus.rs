@@ -183,3 +183,8 @@ fn image() {
 fn tiff() {
     check_format("tiff");
 }
+
+#[test]
+fn dicom() {
+    check_format("dicom");
+}
