@@ -24,6 +24,7 @@ pub enum Input {
     Zarr(zarr::Node),
     Nifti(Unwrapped),
     Nrrd(File),
+    /// Never empty.
     Dicom(Vec<dicom::Series>),
     Slices(Location, Vec<String>),
     Tiff(Box<Tiff>),
@@ -49,7 +50,12 @@ async fn detect_file(file: Unwrapped) -> Result<Input> {
         Ok(Input::Mrc(file))
     } else if dicom::is_header(&file.head) {
         let location = seekable(file)?.location;
-        Ok(Input::Dicom(dicom::find(&location, std::slice::from_ref(&location)).await?))
+        let series = dicom::find(std::slice::from_ref(&location)).await?;
+        if series.is_empty() {
+            Err(location.error("this DICOM file holds no picture"))
+        } else {
+            Ok(Input::Dicom(series))
+        }
     } else if nifti::is_header(&file.head) {
         Ok(Input::Nifti(file))
     } else if nrrd::is_header(&file.head) {
@@ -101,11 +107,10 @@ async fn detect_folder(folder: &Location) -> Result<Input> {
     Err(folder.error("the folder holds nothing that opens as one image: no Zarr metadata, DICOM files or slices"))
 }
 
-/// DICOM files need no extension, so some files, spread over the list, are looked into. An index does not count.
+/// DICOM files need no extension, so some files, spread over the list, are looked into.
 async fn holds_dicom(folder: &Location, paths: &[String]) -> Result<bool> {
     for path in paths.iter().step_by(paths.len() / SNIFFED_FILES + 1) {
-        let location = folder.join(path)?;
-        if !location.name().eq_ignore_ascii_case("DICOMDIR") && dicom::is_dicom(&location.open().await?).await? {
+        if dicom::is_dicom(&folder.join(path)?.open().await?).await? {
             return Ok(true);
         }
     }
@@ -116,7 +121,10 @@ async fn detect_files(folder: &Location, paths: &[String]) -> Result<Option<Inpu
     let pictures = slices::select(paths);
     if 2 * pictures.len() <= paths.len() && holds_dicom(folder, paths).await? {
         let files = paths.iter().map(|path| folder.join(path)).collect::<Result<Vec<_>>>()?;
-        return Ok(Some(Input::Dicom(dicom::find(folder, &files).await?)));
+        let series = dicom::find(&files).await?;
+        if !series.is_empty() {
+            return Ok(Some(Input::Dicom(series)));
+        }
     }
     let Some(first) = pictures.first() else { return Ok(None) };
     let file = Unwrapped::new(folder.join(first)?.open().await?).await?;

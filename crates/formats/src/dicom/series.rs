@@ -58,7 +58,7 @@ struct Sorter {
 }
 
 /// The series among `files`, largest first. Files that are not DICOM pictures are passed over.
-pub async fn find(input: &Location, files: &[Location]) -> Result<Vec<Series>> {
+pub async fn find(files: &[Location]) -> Result<Vec<Series>> {
     let mut sorter = Sorter::default();
     for (number, location) in files.iter().enumerate() {
         let file = location.open().await?;
@@ -78,7 +78,7 @@ pub async fn find(input: &Location, files: &[Location]) -> Result<Vec<Series>> {
         return Err(error.clone());
     }
     sorter.series.sort_by_key(|series| Reverse(series.frames.len()));
-    if sorter.series.is_empty() { Err(input.error("it holds no DICOM picture")) } else { Ok(sorter.series) }
+    Ok(sorter.series)
 }
 
 impl Sorter {

@@ -33,6 +33,9 @@ impl Location {
             // The rest of a URL may hold credentials.
             return Err(SourceError::new(format_args!("{scheme}://"), "only local files and folders can be opened"));
         }
+        if input.is_empty() {
+            return Err(SourceError::new("input", "its path is empty"));
+        }
         let trimmed = input.trim_end_matches(is_separator);
         let key = if trimmed.is_empty() { input } else { trimmed };
         Ok(Self { store: Arc::new(LocalStore), key: key.into(), bytes_read: Arc::default() })

@@ -24,6 +24,10 @@ fn tilted(slices: &[u32]) -> TempDir {
 fn slices_are_ordered_and_sheared_by_position_each_with_its_slope() {
     let folder = tilted(&[0, 1, 2, 3]);
     write(folder.path().join("DICOM/SE0/Thumbs.db"), "stray");
+    // An index begins as a picture does, but has no rows and no pixels.
+    let picture = fs::read(fixture("dicom/tilted0.dcm")).unwrap();
+    let image_attributes = picture.windows(4).position(|tag| tag == [0x28, 0, 2, 0]).unwrap();
+    write(folder.path().join("DICOMDIR"), &picture[..image_attributes]);
     copy("tilted1.dcm", &folder.path().join("DICOM/SE0/copy"));
     let source = open(folder.path());
     assert_ramp(&*source, [1, 1, 4, 4, 5]);

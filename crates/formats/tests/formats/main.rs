@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod damage;
 mod dicom;
 mod mrc;
 mod nifti;

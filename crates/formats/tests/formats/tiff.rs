@@ -2,7 +2,6 @@
 
 use std::fs;
 
-use brickyard_formats::OpenOptions;
 use glam::DVec3;
 use tempfile::tempdir;
 
@@ -91,23 +90,12 @@ fn unsupported_kinds_are_refused_by_name() {
 }
 
 #[test]
-fn a_file_that_is_cut_off_is_an_error_and_a_damaged_one_never_panics() {
+fn a_file_that_is_cut_off_is_an_error() {
     let folder = tempdir().unwrap();
     for name in ["imagej_one_directory.tif", "imagej_deflate.tif", "planar_lzw.tif", "tiled_zstd.tif"] {
         let bytes = fs::read(fixture(name)).unwrap();
         for len in (4..bytes.len() - 32).step_by(97) {
             assert_refused(write(folder.path().join(name), &bytes[..len]), &[name]);
-        }
-        for at in 4..200 {
-            let mut damaged = bytes.clone();
-            damaged[at] ^= 0x11;
-            let Ok(source) = try_open(write(folder.path().join(name), damaged), &OpenOptions::default()) else {
-                continue;
-            };
-            let first = first_read(&*source);
-            if let Err(error) = read(&*source, &first) {
-                assert!(error.place.ends_with(name));
-            }
         }
     }
 }
