@@ -6,12 +6,20 @@
 
 mod array;
 mod cache;
+mod codecs;
 mod compression;
 mod detect;
+mod dicom;
 mod element;
+mod mrc;
 mod nifti;
+mod nrrd;
 mod options;
+mod picture;
+mod raw;
+mod slices;
 pub mod store;
+mod tiff;
 mod units;
 mod zarr;
 
@@ -19,8 +27,12 @@ use std::sync::Arc;
 
 use brickyard_pyramid::{Source, SourceError};
 
-pub use crate::options::OpenOptions;
 use crate::{array::ArraySource, store::Location};
+pub use crate::{
+    element::{ByteOrder, sample_type_named},
+    options::OpenOptions,
+    raw::RawLayout,
+};
 
 type Result<T, E = SourceError> = std::result::Result<T, E>;
 
@@ -30,6 +42,15 @@ type Result<T, E = SourceError> = std::result::Result<T, E>;
 /// If it is missing, damaged or of a kind that is not supported.
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
     let location = Location::parse(input)?;
-    let image = detect::detect(&location).await?.open(options).await?;
+    let mut image = detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await?;
+    options.apply(&mut image).map_err(|cause| location.error(cause))?;
     Ok(Arc::new(ArraySource::new(image, location)?))
+}
+
+/// The names of the images in an input, for [`OpenOptions::image`]. The first is the one that opens by default.
+///
+/// # Errors
+/// As for [`open`].
+pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
+    detect::detect(&Location::parse(input)?, options).await?.names().await
 }

@@ -15,6 +15,8 @@ use brickyard_pyramid::SourceError;
 use super::{Entry, Object, Prefetch, Store, local::LocalStore};
 use crate::Result;
 
+const MAX_HEAD_BYTES: u64 = 64 << 20;
+
 /// A file or folder in a store.
 #[derive(Clone)]
 pub struct Location {
@@ -30,6 +32,9 @@ impl Location {
         if let Some((scheme, _)) = input.split_once("://") {
             // The rest of a URL may hold credentials.
             return Err(SourceError::new(format_args!("{scheme}://"), "only local files and folders can be opened"));
+        }
+        if input.is_empty() {
+            return Err(SourceError::new("input", "its path is empty"));
         }
         let trimmed = input.trim_end_matches(is_separator);
         let key = if trimmed.is_empty() { input } else { trimmed };
@@ -72,6 +77,10 @@ impl Location {
     pub async fn open_if_present(&self, prefetch: Prefetch) -> Result<Option<File>> {
         let object = self.store.open(&self.key, prefetch).await.map_err(|cause| self.error(cause))?;
         Ok(object.map(|object| File { location: self.clone(), object }))
+    }
+
+    pub async fn open(&self) -> Result<File> {
+        self.open_if_present(Prefetch::HEADER).await?.ok_or_else(|| self.error("the file is missing"))
     }
 
     /// The folder's content in natural order, without hidden files.
@@ -125,6 +134,20 @@ impl File {
         let mut bytes = vec![0; len as usize];
         self.read_into(&[range], &mut bytes).await?;
         Ok(bytes)
+    }
+
+    /// Parses a header of unknown length, from ever longer starts of the file until one is enough.
+    pub async fn parse_head<T, E: Display>(&self, parse: impl Fn(&[u8]) -> Result<T, E>) -> Result<T> {
+        let mut head = Vec::new();
+        loop {
+            let known = head.len() as u64;
+            head.extend(self.read_up_to(known, (3 * known).max(16 << 10)).await?);
+            match parse(&head) {
+                Ok(header) => return Ok(header),
+                Err(_) if (head.len() as u64) < self.size().min(MAX_HEAD_BYTES) => {}
+                Err(cause) => return Err(self.error(cause)),
+            }
+        }
     }
 
     /// As `read`, but stops at the end of the file.

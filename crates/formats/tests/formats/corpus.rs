@@ -7,7 +7,7 @@ use brickyard_pyramid::{Metadata, Sample, Source, with_samples};
 use glam::{DVec3, UVec3};
 use serde_json::Value;
 
-use crate::support::{read, reads, shape, try_open};
+use crate::support::{image_names, picking, read, reads, shape, try_open};
 
 fn corpus() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus")
@@ -22,6 +22,11 @@ fn check_format(format: &str) {
     for entry in entries {
         let (path, truth) = (entry["path"].as_str().unwrap(), &entry["truth"]);
         check_image(path, &OpenOptions::default(), truth);
+        let others = items(&truth["other_images"]).len() + items(&truth["other_series"]).len();
+        assert_eq!(image_names(corpus().join(path)).len(), 1 + others, "{path}");
+        for other in items(&truth["other_images"]) {
+            check_image(path, &picking(other["group"].as_str().unwrap()), other);
+        }
     }
 }
 
@@ -72,6 +77,14 @@ fn check_placement(path: &str, metadata: &Metadata, truth: &Value) {
     });
     assert_eq!(metadata.unit.as_deref(), unit, "{path}");
     let columns = metadata.world_from_voxel.to_cols_array_2d();
+    let toward_ras = if truth["space"] == "left-posterior-superior" { [-1.0, -1.0, 1.0] } else { [1.0; 3] };
+    for (found, expected) in
+        columns.iter().zip(items(&truth["space_directions"]).iter().take(3).chain([&truth["space_origin"]]))
+    {
+        for (row, part) in items(expected).iter().enumerate() {
+            assert_close(path, "direction", found[row], number(part) * toward_ras[row], 1e-9);
+        }
+    }
     for (row, expected) in items(&truth["affine"]).iter().take(3).enumerate() {
         (0..4).for_each(|column| assert_close(path, "affine", columns[column][row], number(&expected[column]), 1e-9));
     }
@@ -149,4 +162,29 @@ fn ome_zarr() {
 #[test]
 fn zarr() {
     check_format("zarr");
+}
+
+#[test]
+fn nrrd() {
+    check_format("nrrd");
+}
+
+#[test]
+fn mrc() {
+    check_format("mrc");
+}
+
+#[test]
+fn image() {
+    check_format("image");
+}
+
+#[test]
+fn tiff() {
+    check_format("tiff");
+}
+
+#[test]
+fn dicom() {
+    check_format("dicom");
 }

@@ -2,6 +2,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod corpus;
+mod damage;
+mod dicom;
+mod mrc;
 mod nifti;
+mod nrrd;
+mod options;
+mod picture;
+mod raw;
+mod slices;
 mod support;
+mod tiff;
 mod zarr;

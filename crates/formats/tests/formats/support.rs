@@ -21,6 +21,14 @@ pub fn open(path: impl AsRef<Path>) -> Arc<dyn Source> {
     try_open(path, &OpenOptions::default()).unwrap()
 }
 
+pub fn image_names(path: impl AsRef<Path>) -> Vec<String> {
+    block_on(brickyard_formats::list_images(path.as_ref().to_str().unwrap(), &OpenOptions::default())).unwrap()
+}
+
+pub fn picking(image: &str) -> OpenOptions {
+    OpenOptions { image: Some(image.into()), ..OpenOptions::default() }
+}
+
 /// A file that `fixtures/generate.py` wrote with the format's usual Python library.
 pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -55,6 +63,12 @@ pub fn reads(source: &dyn Source, level: usize) -> Vec<Read> {
             region: Region::tile(tile, chunk, extent),
         })
         .collect()
+}
+
+pub fn first_read(source: &dyn Source) -> Read {
+    let metadata = source.metadata();
+    let region = Region::tile(UVec3::ZERO, metadata.levels[0].chunk.unwrap(), metadata.extent());
+    Read { level: 0, time: 0, channels: metadata.channel_group(0), region }
 }
 
 pub fn read(source: &dyn Source, read: &Read) -> Result<Samples, SourceError> {
