@@ -74,6 +74,11 @@ impl Renderer {
         Ok(self.volume.draw(encoder, view, target)?)
     }
 
+    #[doc(hidden)]
+    pub fn march_as_on_a_gpu(&mut self) {
+        self.volume.march_as_on_a_gpu();
+    }
+
     /// How far loading has got, and how much memory is held.
     pub fn status(&self) -> CacheStatus {
         self.volume.status()

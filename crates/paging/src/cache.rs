@@ -226,15 +226,16 @@ impl PageCache {
     }
 
     /// For an exact picture: loads as many of the requested pages as fit, least in [`order`](Batch::new) first.
-    /// Says whether that was all of them.
+    /// Takes the frame's [lookahead](Batch::next_lookahead), and gives the next one's.
     ///
     /// # Errors
     /// If a page cannot be read, or the device fails.
     pub async fn serve<K: Ord>(
         &mut self,
         feedback: &Feedback,
+        lookahead: u32,
         order: impl Fn(u8, Region) -> K,
-    ) -> Result<bool, PagingError> {
+    ) -> Result<u32, PagingError> {
         let layers: Vec<_> = self.layers.shown.keys().copied().collect();
         let mut batch = Batch::new(&mut self.residency, feedback, &layers, order);
         self.cancel();
@@ -245,7 +246,7 @@ impl PageCache {
                 self.start(key);
             }
             let Some((key, page)) = self.loader.next().await.transpose()? else {
-                return Ok(batch.is_done() && feedback.dropped == 0);
+                return Ok(batch.next_lookahead(&self.residency, lookahead));
             };
             self.admit(key, page)?;
             if self.uploaded_bytes >= self.plan.upload_bytes {

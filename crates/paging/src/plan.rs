@@ -160,3 +160,61 @@ fn slot_grid(slots: u64, most: UVec3) -> UVec3 {
 fn part_of(grid: UVec3, slots: u32) -> UVec3 {
     UVec3::new(slots, slots / grid.x, slots / (grid.x * grid.y)).clamp(UVec3::ONE, grid)
 }
+
+#[cfg(test)]
+mod tests {
+    use brickyard_pyramid::{Metadata, SampleType, StoredLevel};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn plan(budget: u64, extent: UVec3, texel: TexelType, shape: PageShape, shown: u32) -> Result<Plan, PagingError> {
+        let metadata = Metadata::new(SampleType::U8, vec![StoredLevel::full(extent, None)]);
+        let pyramid = Pyramid::new(&metadata, shape, 0).unwrap();
+        Plan::new(&Capacity { budget, texel, pyramid: &pyramid, shown }, &wgpu::Limits::default(), false)
+    }
+
+    const LIT: PageShape = PageShape { size: UVec3::splat(32), border: UVec3::splat(2) };
+    const FLAT: PageShape = PageShape { size: UVec3::new(128, 128, 1), border: UVec3::new(8, 8, 0) };
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn all_sizes_of_all_pools_together_fit_the_budget(
+            budget_log in 22.0f64..34.0,
+            side_log in 0.0f64..20.0,
+            texel in prop::sample::select(&[TexelType::Unorm8, TexelType::Unorm16, TexelType::Float32]),
+            shape in prop::sample::select(&[LIT, FLAT]),
+            shown in 1u32..5,
+        ) {
+            let (budget, side) = (budget_log.exp2() as u64, side_log.exp2() as u32);
+            let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
+            let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
+            let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
+            let bytes = slots * (page_bytes(shape, texel) + cell_bytes(shape))
+                + nodes * (table::ENTRY_BYTES << plan.config.fan.element_sum())
+                + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
+            prop_assert!(bytes <= budget);
+            prop_assert!(plan.config.slots >= 2 * shown);
+            let largest = plan.atlas_sizes.last().unwrap();
+            prop_assert!(largest.element_product() == plan.config.slots && (largest * shape.padded()).max_element() <= 2048);
+            prop_assert!(plan.atlas_sizes.is_sorted_by(|a, b| a.cmple(*b).all()));
+        }
+    }
+
+    #[test]
+    fn a_budget_that_is_too_small_names_one_that_works() {
+        let plan = |budget| plan(budget, UVec3::splat(65536), TexelType::Float32, LIT, 16);
+        let Err(PagingError::Budget { needed, .. }) = plan(1 << 20) else { panic!("it was accepted") };
+        assert!(plan(needed).unwrap().config.slots >= 32);
+    }
+
+    #[test]
+    fn the_atlas_starts_small_and_can_reach_most_of_the_budget() {
+        let plan = plan(2 << 30, UVec3::splat(65536), TexelType::Unorm16, LIT, 1).unwrap();
+        let bytes = |size: &UVec3| Region::whole(*size).count() * page_bytes(LIT, TexelType::Unorm16);
+        assert!(bytes(&plan.atlas_sizes[0]) < 40 << 20);
+        assert!(bytes(plan.atlas_sizes.last().unwrap()) > 1700 << 20);
+    }
+}

@@ -11,7 +11,7 @@ pub enum Reduction {
     Mean,
     /// Keeps the brightness of thin structures, as a maximum projection needs.
     Max,
-    /// `Max` for data whose slope is negative.
+    /// `Max` for data whose lowest stored values are the bright ones.
     Min,
 }
 

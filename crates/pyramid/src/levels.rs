@@ -29,10 +29,18 @@ impl Grid {
         ((metadata.levels[self.stored].extent - 1) >> self.halvings) + 1
     }
 
-    /// The grid that this one is derived from, and the axes that are halved on the way.
-    pub fn finer(self) -> Option<(Self, BVec3)> {
-        let axes = self.halvings.cmpgt(UVec3::ZERO);
-        axes.any().then(|| (Self { halvings: self.halvings.saturating_sub(UVec3::ONE), ..self }, axes))
+    /// Whether it is computed rather than read.
+    pub fn is_derived(self) -> bool {
+        self.halvings != UVec3::ZERO
+    }
+
+    /// The grid that this one is derived from, and the axes that are halved on the way. They are the ones that a
+    /// ladder halved last, so each of its levels is made from the one before.
+    pub fn finer(self, metadata: &Metadata) -> Option<(Self, BVec3)> {
+        let sides =
+            DVec3::select(self.halvings.cmpgt(UVec3::ZERO), self.scale(metadata) * metadata.spacing(), DVec3::ZERO);
+        let axes = sides.cmpgt(DVec3::splat(sides.max_element() / 2.0));
+        axes.any().then(|| (Self { halvings: self.halvings - UVec3::from(axes), ..self }, axes))
     }
 
     /// The stored voxels that a region of this grid is made from.

@@ -31,7 +31,7 @@ pub struct Metadata {
 }
 
 /// One resolution that the source can deliver.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StoredLevel {
     /// Its number of voxels.
     pub extent: UVec3,

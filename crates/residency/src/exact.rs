@@ -7,12 +7,17 @@ use rustc_hash::FxHashSet;
 
 use crate::{Block, Content, Feedback, Residency};
 
+/// A paused ray asks for up to this many further pages, which saves rounds but may fetch what ends up hidden.
+const MOST_LOOKAHEAD: u32 = 8;
+
 /// As many of the pages that paused rays need as the cache can hold at once.
 ///
 /// The first is what some ray is stopped at, so every batch lets a ray advance, however small the cache.
 pub struct Batch {
     /// A block for each layer at each place that rays asked for, since a sample needs all its channels together.
     blocks: VecDeque<Block>,
+    /// Whether some requests were not even heard.
+    truncated: bool,
 }
 
 impl Batch {
@@ -32,6 +37,9 @@ impl Batch {
         residency.table.nodes.observe(feedback.frame, &feedback.nodes);
         residency.release_all();
 
+        // Short of nodes, two rays could keep evicting each other's way down. So until a page is loaded,
+        // the one that is furthest down goes first.
+        let deepest_first = residency.starved;
         let table = &residency.table;
         let mut places = FxHashSet::default();
         let mut blocks: Vec<_> = (feedback.requests.iter())
@@ -40,10 +48,14 @@ impl Batch {
             .collect();
         blocks.sort_by_cached_key(|&block| {
             let PageKey { layer, level, .. } = block.first;
-            order(level, table.pages_of(block, table.roots(layer)[usize::from(level)].pages))
+            (
+                deepest_first.then_some(block.height),
+                order(level, table.pages_of(block, table.roots(layer)[usize::from(level)].pages)),
+            )
         });
         let in_layer = |block: Block, layer| Block { first: PageKey { layer, ..block.first }, ..block };
         Self {
+            truncated: feedback.dropped > 0,
             blocks: blocks
                 .into_iter()
                 .flat_map(|block| layers.iter().map(move |&layer| in_layer(block, layer)))
@@ -51,9 +63,17 @@ impl Batch {
         }
     }
 
-    /// Whether every request has been dealt with.
-    pub fn is_done(&self) -> bool {
-        self.blocks.is_empty()
+    /// Once the batch is spent: how many pages beyond the one that stops it a ray should ask for in the next round,
+    /// given how many it did in this one.
+    pub fn next_lookahead(&self, residency: &Residency, lookahead: u32) -> u32 {
+        if self.truncated || residency.starved {
+            // Then whatever is served is what some ray is stopped at.
+            0
+        } else if self.blocks.is_empty() {
+            (2 * lookahead).clamp(1, MOST_LOOKAHEAD)
+        } else {
+            lookahead
+        }
     }
 
     /// The next page to load and [admit](Residency::admit), if it is sure of a slot while `loading` others are on
@@ -68,13 +88,14 @@ impl Batch {
             residency.table.hold(entry, false);
             let missing = residency.is_missing(block.first.layer, entry, content);
             if missing && height >= block.height.max(1) {
-                residency.table.split(entry, content).ok()?;
+                residency.table.split(entry, content).inspect_err(|_| residency.starved = true).ok()?;
                 if height > block.height {
                     continue;
                 }
             }
             self.blocks.pop_front();
             if missing && height == 0 && block.height == 0 {
+                residency.starved = false;
                 return Some(block.first);
             }
         }

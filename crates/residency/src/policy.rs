@@ -90,7 +90,8 @@ pub struct Residency {
     /// Feedback on earlier frames was for another view.
     view_since: u64,
     settled: bool,
-    starved: bool,
+    /// Whether something has found no room lately.
+    pub(crate) starved: bool,
     /// Of the pages admitted lately, the fraction that needed a slot.
     slot_rate: f32,
 }

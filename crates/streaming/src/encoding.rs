@@ -1,6 +1,6 @@
 //! How stored values become texels.
 
-use brickyard_pyramid::{Metadata, Sample, SampleType, Samples, ValueRange, with_sample_type, with_samples};
+use brickyard_pyramid::{Metadata, Reduction, Sample, SampleType, Samples, ValueRange, with_sample_type, with_samples};
 
 /// Finite texels stay within this, so that the shader's arithmetic cannot overflow into NaN.
 const LARGEST: f32 = 1e30;
@@ -47,7 +47,7 @@ impl TexelType {
     }
 }
 
-/// `texel = (stored − origin) · gain`. Texels always rise with real values.
+/// `texel = (stored − origin) · gain`. Texels always rise toward the bright end of the window.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Encoding {
     texel: TexelType,
@@ -60,7 +60,7 @@ impl Encoding {
     /// real values, values are windowed before they are narrowed.
     pub fn new(metadata: &Metadata, window: [f64; 2]) -> Self {
         let texel = TexelType::of(metadata.sample_type);
-        let gain = metadata.rescale.slope.signum();
+        let gain = metadata.rescale.slope.signum() * (window[1] - window[0]).signum();
         if texel != TexelType::Float32 {
             let darkest = with_sample_type!(metadata.sample_type, T => T::from_f64(-gain * f64::MAX).to_f64());
             return Self { texel, origin: darkest, gain };
@@ -77,7 +77,8 @@ impl Encoding {
     pub fn resolves(self, metadata: &Metadata, window: [f64; 2]) -> bool {
         let [low, high] = self.window(metadata, window);
         let width = high - low;
-        self.texel != TexelType::Float32 || ((1e-12..1e12).contains(&width) && low.abs() <= 1024.0 * width)
+        width > 0.0
+            && (self.texel != TexelType::Float32 || ((1e-12..1e12).contains(&width) && low.abs() <= 1024.0 * width))
     }
 
     /// A window of real values, as the shader reads them.
@@ -89,6 +90,11 @@ impl Encoding {
     pub fn bounds(self, stored: ValueRange) -> [f32; 2] {
         let [a, b] = [stored.min, stored.max].map(|value| narrow(self.texel_of(value) / self.texel.unit()));
         [a.min(b), a.max(b)]
+    }
+
+    /// The reduction of stored values that keeps the brightest texel.
+    pub fn brightest(self) -> Reduction {
+        if self.gain > 0.0 { Reduction::Max } else { Reduction::Min }
     }
 
     /// The type of the texels.

@@ -96,7 +96,7 @@ impl Reader {
     /// The values of a region. The caller holds a [permit](Self::permit).
     pub(crate) async fn read(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
         let metadata = self.dataset().metadata();
-        let derived = grid.finer().is_some();
+        let derived = grid.is_derived();
         let Some(size) = (if derived { Some(DERIVED_CHUNK) } else { metadata.levels[grid.stored].chunk }) else {
             let channels = series.channel..series.channel + 1;
             return self.dataset().read(Read { level: grid.stored, time: series.time, channels, region }).await;
@@ -137,9 +137,10 @@ impl Reader {
     }
 
     fn channels(&self, grid: Grid, series: Series) -> Range<u32> {
-        match grid.finer() {
-            Some(_) => series.channel..series.channel + 1,
-            None => self.dataset().metadata().channel_group(series.channel),
+        if grid.is_derived() {
+            series.channel..series.channel + 1
+        } else {
+            self.dataset().metadata().channel_group(series.channel)
         }
     }
 
@@ -155,14 +156,14 @@ impl Reader {
             let region = Region::tile(index, size, grid.extent(dataset.metadata()));
             let key = ChunkKey {
                 grid,
-                reduction: grid.finer().map(|_| series.reduction),
+                reduction: grid.is_derived().then_some(series.reduction),
                 time: series.time,
                 first_channel: channels.start,
                 index,
             };
             let bytes = region.count() * (channels.len() * dataset.metadata().sample_type.bytes()) as u64;
             let chunk = self.0.cache.entry(key, bytes);
-            let fill = async || match grid.finer() {
+            let fill = async || match grid.finer(dataset.metadata()) {
                 None => dataset.read(Read { level: grid.stored, time: series.time, channels, region }).await,
                 Some((finer, axes)) => {
                     let factor = UVec3::from(axes) + 1;

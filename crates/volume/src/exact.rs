@@ -6,14 +6,10 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec2};
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::{
-    TARGET_FORMAT, View, VolumeError, VolumeRenderer, pipelines::Variant, renderer::Prepared, uniform::eye_in_pages,
-};
+use crate::{TARGET_FORMAT, View, VolumeError, VolumeRenderer, renderer::Prepared, uniform::eye_in_pages};
 
 /// The texture reads in one submission. The slowest GPUs do this well within a driver's watchdog.
 const READS_PER_SUBMISSION: u32 = 1 << 28;
-/// A paused ray asks for up to this many further pages, which saves rounds but may fetch what ends up hidden.
-const MOST_LOOKAHEAD: u32 = 8;
 
 /// Eight-bit display values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -143,7 +139,7 @@ impl<'a> Tiler<'a> {
         let reads_per_sample = view.channels.len() as u32 * if view.is_shaded() { 9 } else { 1 };
         Ok(Self {
             view,
-            pipeline: prepared.pipelines.get(gpu, prepared.cache, Variant::of(view, true))?,
+            pipeline: prepared.pipelines.get(gpu, prepared.cache, view, true)?,
             groups: [prepared.bind(&target.create_view(&Default::default()), 0.0)?, tile_group],
             prepared,
             uniform,
@@ -151,7 +147,7 @@ impl<'a> Tiler<'a> {
             tally_readback: gpu.buffer("tally readback", 8, Readback::USAGE),
             // The upper limit also keeps a ray inside the software driver's cap on loop iterations.
             quota: (READS_PER_SUBMISSION / pixels).min(4096) / reads_per_sample,
-            lookahead: MOST_LOOKAHEAD / 2,
+            lookahead: 2,
         })
     }
 
@@ -180,13 +176,7 @@ impl<'a> Tiler<'a> {
             if running == 0 {
                 break;
             }
-            let served_all = self.prepared.cache.serve(&feedback, order).await?;
-            self.lookahead = match served_all {
-                true => (2 * self.lookahead).clamp(1, MOST_LOOKAHEAD),
-                // With none, every request that has room in the report is one that a ray is stopped at.
-                false if feedback.dropped > 0 => 0,
-                false => self.lookahead,
-            };
+            self.lookahead = self.prepared.cache.serve(&feedback, self.lookahead, order).await?;
         }
         Ok(())
     }

@@ -5,6 +5,8 @@
 mod exact;
 mod pipelines;
 mod renderer;
+#[cfg(test)]
+mod shader_tests;
 mod uniform;
 mod view;
 

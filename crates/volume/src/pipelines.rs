@@ -13,21 +13,18 @@ pub(crate) const WORKGROUP: UVec2 = UVec2::new(16, 8);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
     pub(crate) exact: bool,
+    pub(crate) lockstep: bool,
     pub(crate) mode: Mode,
     pub(crate) shaded: bool,
     pub(crate) channels: usize,
 }
 
 impl Variant {
-    pub(crate) fn of(view: &View, exact: bool) -> Self {
-        Self { exact, mode: view.mode, shaded: view.is_shaded(), channels: view.channels.len() }
-    }
-
     pub(crate) fn root(self) -> &'static str {
         if self.exact { "volume::exact" } else { "volume::frame" }
     }
 
-    pub(crate) fn shader(self, paging: Shader, software: bool) -> Shader {
+    pub(crate) fn shader(self, paging: Shader) -> Shader {
         paging
             .module("volume::view", include_str!("shader/view.wgsl"))
             .module("volume::run", include_str!("shader/run.wgsl"))
@@ -41,7 +38,7 @@ impl Variant {
             .constant("MAX_LEVELS", MAX_LEVELS)
             .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
             .constant("CHANNELS", format!("{}u", self.channels))
-            .flag("LOCKSTEP", !software)
+            .flag("LOCKSTEP", self.lockstep)
             .flag("EXACT", self.exact)
             .flag("MIP", self.mode == Mode::Mip)
             .flag("SHADED", self.shaded)
@@ -53,6 +50,8 @@ pub(crate) struct Pipelines {
     pub(crate) frame_layout: wgpu::BindGroupLayout,
     /// A tile, its rays and its tally.
     pub(crate) tile_layout: wgpu::BindGroupLayout,
+    /// Whether rays wait for their neighbours, which pays on a GPU and not on a CPU.
+    pub(crate) lockstep: bool,
     compiled: FxHashMap<Variant, wgpu::ComputePipeline>,
 }
 
@@ -66,6 +65,7 @@ impl Pipelines {
         Self {
             frame_layout: gpu.layout("volume view", &[Gpu::UNIFORM, picture]),
             tile_layout: gpu.layout("volume tile", &[Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE]),
+            lockstep: !gpu.is_software(),
             compiled: FxHashMap::default(),
         }
     }
@@ -74,14 +74,22 @@ impl Pipelines {
         &mut self,
         gpu: &Gpu,
         cache: &PageCache,
-        variant: Variant,
+        view: &View,
+        exact: bool,
     ) -> Result<wgpu::ComputePipeline, PagingError> {
+        let variant = Variant {
+            exact,
+            lockstep: self.lockstep,
+            mode: view.mode,
+            shaded: view.is_shaded(),
+            channels: view.channels.len(),
+        };
         if let Some(pipeline) = self.compiled.get(&variant) {
             return Ok(pipeline.clone());
         }
         let groups = [cache.layout(), &self.frame_layout, &self.tile_layout];
         let groups = &groups[..2 + usize::from(variant.exact)];
-        let pipeline = variant.shader(cache.shader(), gpu.is_software()).pipeline(gpu, variant.root(), groups)?;
+        let pipeline = variant.shader(cache.shader()).pipeline(gpu, variant.root(), groups)?;
         Ok(self.compiled.entry(variant).or_insert(pipeline).clone())
     }
 }

@@ -10,7 +10,7 @@ use wgpu::BufferUsages;
 
 use crate::{
     Detail, Mode, View, VolumeError,
-    pipelines::{Pipelines, Variant, WORKGROUP},
+    pipelines::{Pipelines, WORKGROUP},
     uniform::{MAX_LEVELS, ViewUniform},
 };
 
@@ -84,10 +84,16 @@ impl VolumeRenderer {
         let mut prepared = self.prepare(view)?;
         prepared.cache.stream()?;
         // Compiled after the first loads have started, so that the two overlap.
-        let pipeline = prepared.pipelines.get(prepared.gpu, prepared.cache, Variant::of(view, false))?;
+        let pipeline = prepared.pipelines.get(prepared.gpu, prepared.cache, view, false)?;
         let frame = prepared.bind(target, prepared.cache.status().coarsening)?;
         prepared.march(encoder, &pipeline, &[&frame], view.size)?;
         Ok(prepared.cache.status())
+    }
+
+    /// Makes the software driver run the loop that GPUs do, so that tests can check it there.
+    #[doc(hidden)]
+    pub fn march_as_on_a_gpu(&mut self) {
+        self.pipelines.lockstep = true;
     }
 
     /// How far the cache has got.
@@ -162,19 +168,16 @@ impl Current {
             Some(before) => before.layers[0].pyramid.clone(),
             None => Arc::new(pyramid(metadata, cache.shape(), view.detail)?),
         };
-        let reduction = match view.mode {
-            Mode::Dvr => Reduction::Mean,
-            Mode::Mip if metadata.rescale.slope > 0.0 => Reduction::Max,
-            Mode::Mip => Reduction::Min,
-        };
         let (mut shown, mut windows) = (Vec::new(), Vec::new());
         for channel in &view.channels {
-            let series = Series { time: view.time, channel: channel.index, reduction };
             // Pages are encoded anew only when the window has moved beyond what they can show.
-            let earlier = before.iter().flat_map(|before| &before.layers).filter(|layer| layer.series == series);
+            let earlier =
+                before.iter().flat_map(|before| &before.layers).filter(|layer| layer.series.channel == channel.index);
             let encoding =
                 earlier.map(|layer| layer.encoding).find(|encoding| encoding.resolves(metadata, channel.window));
             let encoding = encoding.unwrap_or_else(|| Encoding::new(metadata, channel.window));
+            let reduction = if view.mode == Mode::Mip { encoding.brightest() } else { Reduction::Mean };
+            let series = Series { time: view.time, channel: channel.index, reduction };
             let window = encoding.window(metadata, channel.window).map(|edge| edge as f32);
             shown.push(Shown {
                 layer: Arc::new(Layer { series, pyramid: pyramid.clone(), encoding }),

@@ -75,7 +75,7 @@ pub enum Detail {
 pub struct Channel {
     /// Its index in the data.
     pub index: u32,
-    /// The real values that are transparent black and full brightness.
+    /// The real values that are transparent black and full brightness. It may fall, to invert them.
     pub window: [f64; 2],
     /// Display red, green and blue.
     pub color: [f32; 3],
@@ -147,9 +147,7 @@ impl View {
         channels.iter().try_for_each(|&Channel { index, window: [low, high], color, density }| {
             let last = metadata.channels.len() - 1;
             require(index as usize <= last, &|| format!("there is no channel {index}: the last is {last}"))?;
-            require(low < high && (high - low).is_finite(), &|| {
-                format!("channel {index}: the window [{low}, {high}] must rise")
-            })?;
+            require((high - low).is_normal(), &|| format!("channel {index}: the window [{low}, {high}] has no width"))?;
             require(is_color(color), &|| format!("channel {index}: the parts of color must be from 0 to 1"))?;
             require((0.0..=1e6).contains(&density), &|| {
                 format!("channel {index}: density must be from 0 to 1e6, not {density}")

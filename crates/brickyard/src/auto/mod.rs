@@ -36,7 +36,9 @@ pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2) -> Resu
         }
         if frames {
             let blocks = blocks.unwrap_or_else(|| overview::known_blocks(reader.dataset(), scene.time, channel.index));
-            content.extend(blocks.into_iter().filter(|&(_, max)| max > channel.window[0]).map(|(block, _)| block));
+            // Under a falling window the lowest values are the bright ones, and maxima say nothing of them.
+            let [low, high] = channel.window;
+            content.extend(blocks.into_iter().filter(|&(_, max)| max > low || high < low).map(|(block, _)| block));
         }
     }
     if !content.is_empty() {
@@ -79,7 +81,7 @@ fn default_channels(metadata: &Metadata) -> Vec<SceneChannel> {
 }
 
 fn file_window(metadata: &Metadata, channel: u32) -> Option<[f64; 2]> {
-    metadata.channels.get(channel as usize)?.window.filter(|[low, high]| low < high && (high - low).is_finite())
+    metadata.channels.get(channel as usize)?.window.filter(|[low, high]| (high - low).is_normal())
 }
 
 /// The size of the volume, in units of its smallest spacing.

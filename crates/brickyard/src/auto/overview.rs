@@ -1,16 +1,18 @@
 //! A bounded look at one channel, from which contrast and framing are chosen.
 
-use brickyard_pyramid::{Metadata, Read, Reduction, Region, Rescale, Sample, with_samples};
+use brickyard_pyramid::{Metadata, Read, Reduction, Region, Rescale, Sample, StoredLevel, with_samples};
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 use glam::UVec3;
 
 use crate::{Dataset, Error};
 
-/// The finest stored level with no more voxels than this is looked at.
-const SMALL_LEVEL: u64 = 1 << 21;
-/// Where even the coarsest is larger than this, pieces spread over it stand for it.
+/// A volume with no coarser level is read whole up to this many voxels, and sampled to that many beyond.
 const MOST_READ: u64 = 1 << 26;
+/// Where a coarser level shows what is worth reading, this many are enough.
+const GUIDED_READ: u64 = 1 << 22;
+/// The finest level with no more voxels than this is the guide.
+const GUIDE: u64 = 1 << 18;
 /// About this many values are kept.
 const KEPT: u64 = 1 << 19;
 const BLOCK: UVec3 = UVec3::splat(8);
@@ -29,25 +31,28 @@ pub(super) struct Overview {
 impl Overview {
     /// Whether it sees every voxel at full resolution. Anything less could miss a thin structure.
     pub(super) fn is_complete(metadata: &Metadata) -> bool {
-        level(metadata) == 0 && Region::whole(metadata.extent()).count() <= MOST_READ
+        Region::whole(metadata.extent()).count() <= most_read(metadata)
     }
 
+    /// Values come from full resolution, since averaging hides the noise and dims what is thin.
     pub(super) async fn read(reader: &Reader, time: u32, channel: u32) -> Result<Self, Error> {
         let metadata = reader.dataset().metadata();
-        let (level, rescale, complete) = (level(metadata), metadata.rescale, Self::is_complete(metadata));
-        let (extent, piece) = (metadata.levels[level].extent, reader.piece(level));
-        let (voxels, grid) = (Region::whole(extent).count(), Region::whole(extent).tiles(piece));
-        let indices: Vec<_> = if voxels <= MOST_READ {
+        let (rescale, complete) = (metadata.rescale, Self::is_complete(metadata));
+        let (extent, piece) = (metadata.extent(), reader.piece(0));
+        let (piece_voxels, grid) = (Region::whole(piece.min(extent)).count(), Region::whole(extent).tiles(piece));
+        let indices: Vec<_> = if complete {
             grid.positions().collect()
         } else {
-            let count = (MOST_READ / Region::whole(piece.min(extent)).count()).clamp(1, grid.count());
-            (0..count).map(|n| spread(n, count, grid.end)).collect()
+            let count = (most_read(metadata) / piece_voxels).max(4).min(grid.count());
+            let bright = bright_places(reader, time, channel, count / 2).await?;
+            let rest = count - bright.len() as u64;
+            bright.into_iter().map(|voxel| voxel / piece).chain((0..rest).map(|n| spread(n, rest, grid.end))).collect()
         };
-        let one_in = voxels.min(MOST_READ).div_ceil(KEPT) as usize;
+        let one_in = (indices.len() as u64 * piece_voxels).div_ceil(KEPT) as usize;
 
         let series = Series { time, channel, reduction: Reduction::Mean };
         let reads = indices.into_iter().map(|index| (series, Region::tile(index, piece, extent)));
-        let mut pieces = reader.scan(level, reads, move |region, samples| {
+        let mut pieces = reader.scan(0, reads, move |region, samples| {
             with_samples!(samples, values => Self {
                 values: some_of(values, one_in, rescale),
                 blocks: complete.then(|| block_maxima(values, region, rescale)),
@@ -74,9 +79,39 @@ pub(super) fn known_blocks(dataset: &Dataset, time: u32, channel: u32) -> Vec<(R
     blocks.map(|block| (block, highest(block).unwrap_or(f64::MAX))).collect()
 }
 
-fn level(metadata: &Metadata) -> usize {
-    let small = metadata.levels.iter().position(|level| Region::whole(level.extent).count() <= SMALL_LEVEL);
-    small.unwrap_or(metadata.levels.len() - 1)
+fn guide(metadata: &Metadata) -> Option<usize> {
+    let voxels = |level: usize| Region::whole(metadata.levels[level].extent).count();
+    let coarser = 1..metadata.levels.len();
+    coarser
+        .clone()
+        .find(|&level| voxels(level) <= GUIDE)
+        .or(coarser.last().filter(|&level| voxels(level) <= GUIDED_READ))
+}
+
+fn most_read(metadata: &Metadata) -> u64 {
+    if guide(metadata).is_some() { GUIDED_READ } else { MOST_READ }
+}
+
+/// Up to `count` full-resolution voxels from among the brightest parts, since an even spread can miss a small subject.
+async fn bright_places(reader: &Reader, time: u32, channel: u32, count: u64) -> Result<Vec<UVec3>, Error> {
+    let metadata = reader.dataset().metadata();
+    let Some(level) = guide(metadata) else { return Ok(Vec::new()) };
+    let (StoredLevel { extent, scale, offset, .. }, piece, rescale) =
+        (metadata.levels[level], reader.piece(level), metadata.rescale);
+    let series = Series { time, channel, reduction: Reduction::Mean };
+    let reads =
+        Region::whole(extent).tiles(piece).positions().map(|index| (series, Region::tile(index, piece, extent)));
+    let voxels = reader.scan(level, reads, move |region, samples| {
+        let real = |index| samples.get(index).map(|stored| rescale.apply(stored)).filter(|real| real.is_finite());
+        region.positions().enumerate().filter_map(|(index, at)| Some((at, real(index)?))).collect::<Vec<_>>()
+    });
+    let mut voxels = voxels.try_concat().await?;
+    voxels.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    // The ranks 0, 3, 15 and so on: the very brightest may be dust.
+    let ranks = (0..count.min(16)).map(|n| (1 << (2 * n)) - 1);
+    let place =
+        |&(at, _): &(UVec3, f64)| ((at.as_dvec3() + 0.5) * scale + offset).as_uvec3().min(metadata.extent() - 1);
+    Ok(ranks.filter_map(|rank: usize| voxels.get(rank).map(place)).collect())
 }
 
 /// Point `n` of `count` that cover a grid evenly.

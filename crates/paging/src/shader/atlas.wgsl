@@ -41,9 +41,9 @@ fn texel(at: vec3u) -> f32 {
     return bytes.r;
 }
 
-// A value on the scale of a resident page's cell maxima. Below 0, every cell is above it.
-fn cell_scale(page: Found, value: f32) -> f32 {
-    return (value - page.lowest) / (page.highest - page.lowest) * 255.0;
+// A value within a resident page's bounds, on the scale of its cell maxima. It is rounded down, with room for error.
+fn cell_scale(page: Found, value: f32) -> u32 {
+    return u32(max((value - page.lowest) / (page.highest - page.lowest) * 255.0 - 1e-3, 0.0));
 }
 
 // Evenly spaced points in a resident page, in cells with FRACTION bits after the point. Whole numbers spare each

@@ -100,7 +100,7 @@ fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
     if run.found.kind == CONSTANT || threshold < run.found.lowest || too_long {
         return all_groups;
     }
-    let bar = u32(cell_scale(run.found, threshold));
+    let bar = cell_scale(run.found, threshold);
     // In half samples, so that the middle of a group is a whole number of steps.
     let last = 2 * u32(count) - 2;
     let line = cell_line(run.found.link, within_page(run, 0.0), within_page(run, count - 1.0), last);

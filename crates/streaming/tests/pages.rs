@@ -1,0 +1,177 @@
+//! Pages against the voxels that they should hold.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::SeqCst},
+};
+
+use brickyard_pyramid::{
+    BoxFuture, LayerId, MemorySource, Metadata, PageKey, PageShape, Pyramid, Read, Reduction, Region, SampleType,
+    Samples, Source, SourceError, StoredLevel, downsample,
+};
+use brickyard_streaming::{CELL, Dataset, Encoding, Executor, Layer, Loader, Page, Reader, Series, StreamError};
+use futures::executor::block_on;
+use glam::{I64Vec3, UVec3, uvec3};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+const SHAPE: PageShape = PageShape::cube(16);
+
+struct Threads;
+
+impl Executor for Threads {
+    fn spawn(&self, task: BoxFuture<'static, ()>) {
+        std::thread::spawn(|| block_on(task));
+    }
+}
+
+/// Runs a hook before each read.
+struct Watched<F>(MemorySource, F);
+
+impl<F: Fn(&Read) -> BoxFuture<'static, ()> + Send + Sync> Source for Watched<F> {
+    fn metadata(&self) -> &Metadata {
+        self.0.metadata()
+    }
+
+    fn read(&self, read: Read) -> BoxFuture<'_, Result<Samples, SourceError>> {
+        Box::pin(async move {
+            self.1(&read).await;
+            self.0.read(read).await
+        })
+    }
+}
+
+fn noise(extent: UVec3) -> Vec<u16> {
+    (0..extent.element_product())
+        .map(|index| (index.wrapping_mul(index).wrapping_mul(2_654_435_761) >> 16) as u16)
+        .collect()
+}
+
+fn array(extent: UVec3, chunk: Option<UVec3>) -> MemorySource {
+    let metadata = Metadata::new(SampleType::U16, vec![StoredLevel::full(extent, chunk)]);
+    MemorySource::new(metadata, vec![noise(extent).into()]).expect("it is valid")
+}
+
+fn loader(source: impl Source + 'static, reduction: Reduction, ram: u64) -> Result<(Loader, Arc<Layer>), StreamError> {
+    let dataset = Dataset::new("noise", Arc::new(source))?;
+    let pyramid = Arc::new(Pyramid::new(dataset.metadata(), SHAPE, 0).expect("level 0 exists"));
+    let layer = Layer {
+        series: Series { time: 0, channel: 0, reduction },
+        pyramid,
+        encoding: Encoding::new(dataset.metadata(), [0.0, 1.0]),
+    };
+    Ok((Loader::new(Reader::new(&dataset, Arc::new(Threads), ram)?, 1 << 14), Arc::new(layer)))
+}
+
+fn key(level: usize, position: UVec3) -> PageKey {
+    PageKey { layer: LayerId(0), level: level as u8, position }
+}
+
+fn load_level(loader: &mut Loader, layer: &Arc<Layer>, level: usize) -> Vec<(PageKey, Page)> {
+    for position in Region::whole(layer.pyramid.levels[level].pages).positions() {
+        loader.start(key(level, position), layer, f32::MIN);
+    }
+    std::iter::from_fn(|| block_on(loader.next())).collect::<Result<_, _>>().expect("every page loads")
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn every_page_of_every_level_holds_its_voxels_and_true_neighbours(
+        extent in (2u32..150, 1u32..50, 1u32..40),
+        chunk in prop::option::of(prop::array::uniform3(3u32..70)),
+        reduction in prop::sample::select(&[Reduction::Mean, Reduction::Max]),
+    ) {
+        let mut extent = UVec3::from(extent);
+        let (mut loader, layer) = loader(array(extent, chunk.map(UVec3::from)), reduction, 64 << 20)?;
+        let mut voxels = noise(extent);
+        for (index, level) in layer.pyramid.levels.iter().enumerate() {
+            if index > 0 {
+                voxels = downsample(&voxels, extent, extent.cmpgt(UVec3::ONE), reduction);
+                extent = (extent + 1) / 2;
+            }
+            for (key, page) in load_level(&mut loader, &layer, index) {
+                let voxel = |at: UVec3| {
+                    let at = (level.page_origin(key.position, SHAPE) + at.as_i64vec3()).clamp(I64Vec3::ZERO, extent.as_i64vec3() - 1);
+                    voxels[Region::whole(extent).index_of(at.as_uvec3())]
+                };
+                let expected: Vec<_> = Region::whole(SHAPE.padded()).positions().map(voxel).collect();
+                let [low, high] = [expected.iter().min(), expected.iter().max()].map(|texel| f64::from(*texel.unwrap()));
+                prop_assert_eq!(page.bounds, [low, high].map(|texel| (texel / 65535.0) as f32));
+                let data = page.data.unwrap();
+                prop_assert_eq!(data.texels, expected.into());
+
+                for (cell, &stored) in Region::whole(SHAPE.size / CELL).positions().zip(&data.cells) {
+                    let near = Region { start: (cell * CELL).saturating_sub(UVec3::ONE), end: (cell * CELL + CELL + 3).min(SHAPE.padded()) };
+                    let level = (f64::from(near.positions().map(voxel).max().unwrap()) - low) / (high - low) * 255.0;
+                    prop_assert!((level - 1e-9..level + 1.0 + 1e-9).contains(&f64::from(stored)));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_chunk_is_decoded_once_for_all_pages_borders_and_levels() {
+    static READS: AtomicUsize = AtomicUsize::new(0);
+    let source = Watched(array(uvec3(100, 100, 40), Some(uvec3(100, 100, 1))), |_: &Read| -> BoxFuture<'static, ()> {
+        READS.fetch_add(1, SeqCst);
+        Box::pin(async {})
+    });
+    let (mut loader, layer) = loader(source, Reduction::Mean, 256 << 20).unwrap();
+    for level in (0..layer.pyramid.levels.len()).rev() {
+        load_level(&mut loader, &layer, level);
+    }
+    assert_eq!(READS.load(SeqCst), 40);
+}
+
+#[test]
+fn a_transparent_page_comes_back_as_bounds_alone() {
+    let (mut loader, layer) = loader(array(UVec3::splat(8), None), Reduction::Mean, 64 << 20).unwrap();
+    loader.start(key(0, UVec3::ZERO), &layer, 1.0);
+    let (_, page) = block_on(loader.next()).unwrap().unwrap();
+    assert!(page.data.is_none() && page.bounds[0] < page.bounds[1]);
+}
+
+#[test]
+fn cancelling_a_page_drops_its_read() {
+    let (sender, events) = std::sync::mpsc::channel();
+    struct Reading(std::sync::mpsc::Sender<&'static str>);
+    impl Drop for Reading {
+        fn drop(&mut self) {
+            self.0.send("dropped").unwrap();
+        }
+    }
+    let source = Watched(array(UVec3::splat(8), Some(UVec3::splat(8))), move |_: &Read| -> BoxFuture<'static, ()> {
+        sender.send("started").unwrap();
+        let reading = Reading(sender.clone());
+        Box::pin(async move {
+            let _reading = reading;
+            std::future::pending().await
+        })
+    });
+    let (mut loader, layer) = loader(source, Reduction::Mean, 64 << 20).unwrap();
+    loader.start(key(0, UVec3::ZERO), &layer, 0.0);
+    assert_eq!(events.recv(), Ok("started"));
+    loader.cancel(key(0, UVec3::ZERO));
+    assert_eq!(events.recv(), Ok("dropped"));
+    assert!(block_on(loader.next()).is_none());
+}
+
+#[test]
+fn a_decoder_that_panics_gives_an_error() {
+    let source = Watched(array(UVec3::splat(8), None), |_: &Read| -> BoxFuture<'static, ()> { panic!("corrupt") });
+    let (mut loader, layer) = loader(source, Reduction::Mean, 64 << 20).unwrap();
+    loader.start(key(0, UVec3::ZERO), &layer, 0.0);
+    assert_eq!(block_on(loader.next()).unwrap().unwrap_err().place, "noise");
+}
+
+#[test]
+fn a_budget_that_is_too_small_names_one_that_works() {
+    let source = || array(uvec3(200, 200, 20), Some(uvec3(200, 200, 20)));
+    let Err(StreamError::Budget { needed, .. }) = loader(source(), Reduction::Mean, 1 << 20) else {
+        panic!("it was accepted")
+    };
+    let (mut loader, layer) = loader(source(), Reduction::Mean, needed).unwrap();
+    assert_eq!(load_level(&mut loader, &layer, 3).len(), 4);
+}
