@@ -2,8 +2,8 @@
 
 use std::{collections::HashMap, io::Cursor};
 
-use dicom_core::{PrimitiveValue, Tag};
-use dicom_dictionary_std::{tags, uids};
+use dicom_core::{DataDictionary, PrimitiveValue, Tag, VR};
+use dicom_dictionary_std::{StandardDataDictionary, tags, uids};
 use dicom_encoding::{Codec, Endianness, TransferSyntax};
 use dicom_parser::{
     StatefulDecode,
@@ -86,7 +86,14 @@ impl Header {
                 LazyDataToken::ItemStart { .. } if sequences == [tags::PER_FRAME_FUNCTIONAL_GROUPS_SEQUENCE] => {
                     self.per_frame.push(Attributes::new());
                 }
-                LazyDataToken::LazyValue { header, decoder } => {
+                LazyDataToken::LazyValue { mut header, decoder } => {
+                    // Converters mark attributes that they do not know as untyped, and a number must not pass for bytes.
+                    if header.vr == VR::UN
+                        && let Some(entry) = StandardDataDictionary.by_tag(header.tag)
+                    {
+                        header.vr = Some(entry.vr.relaxed()).filter(|&vr| vr != VR::SQ).unwrap_or(VR::UN);
+                    }
+
                     if decoder.position() + u64::from(header.len.0) > bytes.len() as u64 {
                         return Err(CUT_OFF.into());
                     }

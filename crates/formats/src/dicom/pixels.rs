@@ -80,6 +80,10 @@ impl PixelData {
             (32, true) => SampleType::I32,
             _ => return Err(format!("samples of {bits} bits are not supported")),
         };
+        // Whether such bytes are swapped in pairs varies from writer to writer.
+        if bits == 8 && header.order == ByteOrder::Big {
+            return Err("8-bit samples in the retired big-endian syntax are not supported".into());
+        }
         let colors = header.text(tags::PHOTOMETRIC_INTERPRETATION);
         let samples = match (colors.as_str(), coding) {
             ("" | "MONOCHROME1" | "MONOCHROME2", _) => 1,

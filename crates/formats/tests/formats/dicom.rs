@@ -75,6 +75,14 @@ fn signed_twelve_bit_samples_survive_every_coding() {
 }
 
 #[test]
+fn a_slope_that_a_converter_left_untyped_still_applies() {
+    let (folder, mut bytes) = (tempdir().unwrap(), fs::read(fixture("dicom/jpeg2000.dcm")).unwrap());
+    let pixels = bytes.windows(4).position(|tag| tag == [0xe0, 0x7f, 0x10, 0]).unwrap();
+    bytes.splice(pixels..pixels, *b"\x28\0\x53\x10UN\0\0\x04\0\0\x000.25");
+    assert_values(&*open(write(folder.path().join("a.dcm"), bytes)), 0, |at| (ramp(at) - 10.0) * 0.25);
+}
+
+#[test]
 fn monochrome1_has_a_reversed_window() {
     assert_eq!(open(fixture("dicom/lossless.dcm")).metadata().channels[0].window, Some([90.0, -10.0]));
 }
