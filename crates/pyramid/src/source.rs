@@ -49,9 +49,32 @@ pub trait Source: Shareable {
 
     /// Bounds on the stored values that `read` would give, if they are known without reading.
     ///
-    /// What is provably transparent is never fetched. This runs on the render thread, so it must be quick.
+    /// What is provably transparent or constant is never fetched, so where a value may not be finite, `min` must be
+    /// minus infinity. This runs on the render thread, so it must be quick.
     fn bounds(&self, _read: &Read) -> Option<ValueRange> {
         None
+    }
+
+    /// Like [`Self::bounds`], but asked on the executor just before a page is read, so it may fetch an index.
+    ///
+    /// # Errors
+    /// If that index cannot be read.
+    fn fetch_bounds(&self, read: Read) -> BoxFuture<'_, Result<Option<ValueRange>, SourceError>> {
+        Box::pin(async move { Ok(self.bounds(&read)) })
+    }
+
+    /// A hash of where the values of any region come from and of that storage's present state, found without
+    /// reading them. It changes whenever they may have. What is derived from a source without one is not kept on disk.
+    ///
+    /// # Errors
+    /// If the storage cannot be asked.
+    fn stamp(&self, _read: Read) -> BoxFuture<'_, Result<Option<u128>, SourceError>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    /// Whether reads cross a network, so that fetching little matters more than anything else.
+    fn is_remote(&self) -> bool {
+        false
     }
 
     /// The bytes fetched from storage so far.
