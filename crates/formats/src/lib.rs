@@ -44,7 +44,7 @@ pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>>
     let location = Location::parse(input)?;
     let mut image = detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await?;
     options.apply(&mut image).map_err(|cause| location.error(cause))?;
-    Ok(Arc::new(ArraySource::new(image, location)?))
+    Ok(Arc::new(ArraySource::new(image, location)?.with_stamps(options.digest())?))
 }
 
 /// The names of the images in an input, for [`OpenOptions::image`]. The first is the one that opens by default.

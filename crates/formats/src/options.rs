@@ -5,8 +5,9 @@ use glam::{BVec3, DAffine3, DMat3, DVec3};
 use itertools::Itertools;
 
 use crate::{
-    RawLayout,
+    ByteOrder, RawLayout,
     array::{Axis, Image},
+    store::Digest,
     units,
 };
 
@@ -28,6 +29,12 @@ pub struct OpenOptions {
 }
 
 impl OpenOptions {
+    /// The choices that decide which values are read, beyond the image's axes, shape and type.
+    pub(crate) fn digest(&self) -> Digest {
+        let raw = self.raw.iter().flat_map(|raw| [raw.offset, u64::from(raw.byte_order == ByteOrder::Big)]);
+        Digest::default().bytes(self.image.as_deref().unwrap_or_default()).numbers(raw)
+    }
+
     pub(crate) fn apply(&self, image: &mut Image) -> Result<(), String> {
         if let Some(letters) = &self.axes {
             rename(image, renamed_axes(image, letters)?);

@@ -13,7 +13,7 @@ use crate::{
     array::{ArrayLevel, Axis, Block, BlockReader, Image, MAX_CHUNK_BYTES},
     codecs::{Failure, jpeg},
     element::{ByteOrder, Element},
-    store::File,
+    store::{File, Locations},
 };
 
 pub fn format_of(head: &[u8]) -> Option<ImageFormat> {
@@ -83,6 +83,10 @@ impl Picture {
 }
 
 impl BlockReader for Picture {
+    fn files(&self, _level: usize, _bounds: &[Range<u64>]) -> Locations<'_> {
+        Box::new(std::iter::once(Ok(self.file.location.clone())))
+    }
+
     fn read<'a>(&'a self, _level: usize, _bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
             let samples = self.decode(&self.file.read_up_to(0, MAX_CHUNK_BYTES).await?);

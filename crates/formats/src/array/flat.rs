@@ -10,7 +10,7 @@ use crate::{
     Result,
     compression::{Compression, unpack},
     element::{ByteOrder, Element},
-    store::File,
+    store::{File, Locations},
 };
 
 /// The side of the engine's pages.
@@ -93,6 +93,10 @@ struct FlatReader {
 }
 
 impl BlockReader for FlatReader {
+    fn files(&self, _level: usize, _bounds: &[Range<u64>]) -> Locations<'_> {
+        Box::new(std::iter::once(Ok(self.array.file.location.clone())))
+    }
+
     fn read<'a>(&'a self, _level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
             let content = self.unpacked.get_or_init(|| self.array.unpack()).await.as_ref().map_err(Clone::clone)?;

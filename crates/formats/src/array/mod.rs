@@ -9,13 +9,14 @@ use std::ops::Range;
 
 use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space};
 use glam::{DAffine3, DVec3};
+use itertools::Itertools;
 
 pub use self::{
     copy::{Walk, copy_box},
     flat::{FlatArray, Packing},
     source::ArraySource,
 };
-use crate::Result;
+use crate::{Result, store::Locations};
 
 /// The most bytes that one chunk may have, packed or decoded, since it is held in memory as a whole.
 pub const MAX_CHUNK_BYTES: u64 = 2 << 30;
@@ -96,6 +97,9 @@ pub struct Block {
 }
 
 pub trait BlockReader: Shareable {
+    /// The files that hold the values of any box, or that would if they were there.
+    fn files(&self, level: usize, bounds: &[Range<u64>]) -> Locations<'_>;
+
     /// Reads one chunk, cut off at the level's shape, or any box of a level without chunks.
     /// The block starts where the box does, and may reach further.
     fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>>;
@@ -186,6 +190,12 @@ pub fn count(shape: &[u64]) -> u64 {
 
 pub fn lengths(bounds: &[Range<u64>]) -> Vec<u64> {
     bounds.iter().map(|range| range.end - range.start).collect()
+}
+
+/// The positions of those cells of a grid that a box touches, along as many axes as there are `sides`.
+pub fn cells(bounds: &[Range<u64>], sides: &[u64]) -> impl Iterator<Item = Vec<u64>> + use<> {
+    let along = bounds.iter().zip(sides).map(|(range, &side)| range.start / side..range.end.div_ceil(side));
+    along.multi_cartesian_product()
 }
 
 /// The distance between neighbours along each axis of an array in C order.

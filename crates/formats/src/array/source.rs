@@ -11,7 +11,10 @@ use super::{
     copy::{Walk, copy_box},
     count, flat, lengths, strides,
 };
-use crate::{Result, store::Location};
+use crate::{
+    Result,
+    store::{Digest, Location},
+};
 
 const MAX_CHANNELS: u64 = 1 << 16;
 
@@ -21,13 +24,22 @@ pub struct ArraySource {
     /// The stored axes, in the order in which they are delivered.
     order: Vec<usize>,
     input: Location,
+    /// What every stamp begins with. Without it, there are none.
+    basis: Option<Digest>,
 }
 
 impl ArraySource {
     pub fn new(image: Image, input: Location) -> Result<Self> {
         let metadata = describe(&image).map_err(|cause| input.error(cause))?;
         let order = (0..image.axes.len()).sorted_by_key(|&position| image.axes[position]).collect();
-        Ok(Self { image, metadata, order, input })
+        Ok(Self { image, metadata, order, input, basis: None })
+    }
+
+    /// Lets it give stamps. They cover `choices`, and everything that was opened to make the image.
+    pub fn with_stamps(self, choices: Digest) -> Result<Self> {
+        let axes: String = self.image.axes.iter().map(|axis| axis.letter()).collect();
+        let add = |opened: Digest| opened.number(choices.0).bytes(axes).bytes(self.image.sample_type.name());
+        Ok(Self { basis: self.input.digest_of_opened()?.map(add), ..self })
     }
 
     /// The box of the stored array that a read asks for.
@@ -38,6 +50,7 @@ impl ArraySource {
         let range = |axis: &Axis| match axis {
             Axis::Time => u64::from(read.time)..u64::from(read.time) + 1,
             Axis::Channel => first / samples..last / samples + 1,
+            Axis::Sample if first / samples < last / samples => 0..samples,
             Axis::Sample => first % samples..last % samples + 1,
             Axis::Z => start.z..end.z,
             Axis::Y => start.y..end.y,
@@ -101,6 +114,17 @@ impl Source for ArraySource {
 
     fn bytes_read(&self) -> u64 {
         self.input.bytes_read()
+    }
+
+    fn stamp(&self, read: Read) -> BoxFuture<'_, Result<Option<u128>>> {
+        Box::pin(async move {
+            let (Some(basis), bounds) = (self.basis, self.bounds(&read)) else { return Ok(None) };
+            let digest = basis
+                .number(read.level as u64)
+                .numbers(self.image.levels[read.level].shape.iter().copied())
+                .numbers(bounds.iter().flat_map(|range| [range.start, range.end]));
+            self.input.stamp(digest, self.image.reader.files(read.level, &bounds)).await
+        })
     }
 }
 

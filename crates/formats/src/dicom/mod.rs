@@ -20,7 +20,7 @@ use crate::{
     Result,
     array::{ArrayLevel, Axis, Block, BlockReader, Image, lengths},
     cache::Cache,
-    store::Location,
+    store::{Location, Locations},
 };
 
 /// The rough size of a file's list of fragments.
@@ -104,6 +104,14 @@ impl FrameReader {
 }
 
 impl BlockReader for FrameReader {
+    fn files(&self, _level: usize, bounds: &[Range<u64>]) -> Locations<'_> {
+        let [first, last] = [bounds[1].start, bounds[1].end - 1].map(|z| self.stack.slices[z as usize]);
+        let places = first.below..=last.below + usize::from(last.weight > 0.0);
+        let frames = places.cartesian_product(bounds[0].clone());
+        let frames = frames.map(|(place, time)| &self.frames[place * self.stack.times + time as usize]);
+        Box::new(frames.unique_by(|frame| frame.file).map(|frame| Ok(frame.pixels.location.clone())))
+    }
+
     fn read<'a>(&'a self, _level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
             let (slice, shape) = (self.stack.slices[bounds[1].start as usize], lengths(bounds));

@@ -11,10 +11,10 @@ use itertools::Itertools;
 use self::names::{Grid, arrange};
 use crate::{
     Result,
-    array::{ArrayLevel, ArraySource, Axis, Block, BlockReader, Image, lengths},
+    array::{ArrayLevel, ArraySource, Axis, Block, BlockReader, Image, cells, lengths},
     cache::Cache,
     picture,
-    store::Location,
+    store::{Location, Locations},
     tiff::Tiff,
 };
 
@@ -87,13 +87,26 @@ struct SliceReader {
     open: Cache<u64, Arc<ArraySource>>,
 }
 
+impl SliceReader {
+    /// The file at a position in the grid, and its index there.
+    fn file(&self, [time, channel, z]: [u64; 3]) -> Result<(u64, Location)> {
+        let index = (time * self.grid.shape[1] + channel) * self.grid.shape[2] + z;
+        Ok((index, self.folder.join(&self.grid.paths[index as usize])?))
+    }
+}
+
 impl BlockReader for SliceReader {
+    fn files(&self, _level: usize, bounds: &[Range<u64>]) -> Locations<'_> {
+        let [times, _, depth, ..] = shape_of(&self.first);
+        let positions = cells(&[0, 1, 3].map(|axis| bounds[axis].clone()), &[times, 1, depth]);
+        Box::new(positions.map(|at| Ok(self.file([at[0], at[1], at[2]])?.1)))
+    }
+
     fn read<'a>(&'a self, _level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
             let [t, c, samples, z, y, x] = [0, 1, 2, 3, 4, 5].map(|axis| &bounds[axis]);
-            let ([times, _, depth, ..], files) = (shape_of(&self.first), self.grid.shape);
-            let index = (t.start / times * files[1] + c.start) * files[2] + z.start / depth;
-            let location = self.folder.join(&self.grid.paths[index as usize])?;
+            let [times, _, depth, ..] = shape_of(&self.first);
+            let (index, location) = self.file([t.start / times, c.start, z.start / depth])?;
             let source = self.open.get(index, open_source(location.clone())).await?;
             let traits =
                 |source: &ArraySource| (shape_of(source), source.metadata().sample_type, source.metadata().rescale);

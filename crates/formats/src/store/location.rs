@@ -11,19 +11,35 @@ use std::{
 };
 
 use brickyard_pyramid::SourceError;
+use futures::future::try_join_all;
+use parking_lot::Mutex;
 
-use super::{Entry, Object, Prefetch, Store, local::LocalStore};
+use super::{Digest, Entry, Object, Prefetch, Store, Version, local::LocalStore, stamp::Ledger};
 use crate::Result;
 
 const MAX_HEAD_BYTES: u64 = 64 << 20;
+const VERSIONS_AT_ONCE: usize = 256;
+
+/// Locations that are worked out as they are needed, since a level can have millions.
+#[cfg(not(target_family = "wasm"))]
+pub type Locations<'a> = Box<dyn Iterator<Item = Result<Location>> + Send + 'a>;
+#[cfg(target_family = "wasm")]
+pub type Locations<'a> = Box<dyn Iterator<Item = Result<Location>> + 'a>;
 
 /// A file or folder in a store.
 #[derive(Clone)]
 pub struct Location {
     store: Arc<dyn Store>,
     key: String,
-    /// Shared by every location that was reached from one input.
-    bytes_read: Arc<AtomicU64>,
+    input: Arc<Input>,
+}
+
+/// Shared by every location that was reached from one input.
+#[derive(Default)]
+struct Input {
+    key: String,
+    bytes_read: AtomicU64,
+    ledger: Mutex<Ledger>,
 }
 
 impl Location {
@@ -38,7 +54,11 @@ impl Location {
         }
         let trimmed = input.trim_end_matches(is_separator);
         let key = if trimmed.is_empty() { input } else { trimmed };
-        Ok(Self { store: Arc::new(LocalStore), key: key.into(), bytes_read: Arc::default() })
+        Ok(Self::new(Arc::new(LocalStore), key.into()))
+    }
+
+    fn new(store: Arc<dyn Store>, key: String) -> Self {
+        Self { store, input: Arc::new(Input { key: key.clone(), ..Input::default() }), key }
     }
 
     /// The last part of its key.
@@ -71,10 +91,51 @@ impl Location {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.bytes_read.load(Ordering::Relaxed)
+        self.input.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// Its path from the input, or from the input's folder. It is the same however the input was spelled.
+    fn relative_path(&self) -> &str {
+        let input = &self.input.key;
+        let below = self.key.strip_prefix(input).filter(|rest| rest.is_empty() || rest.starts_with(is_separator));
+        below.or_else(|| self.key.strip_prefix(input.trim_end_matches(|c| !is_separator(c)))).unwrap_or(&self.key)
+    }
+
+    /// A hash of this input's identity and of all that was opened so far, if each has a version.
+    pub fn digest_of_opened(&self) -> Result<Option<Digest>> {
+        let identity = self.store.identity(&self.key).map_err(|cause| self.error(cause))?;
+        Ok(self.input.ledger.lock().add_all(Digest::default().bytes(identity)))
+    }
+
+    /// Adds the present state of some objects of this input, if each has a version.
+    pub async fn stamp(&self, mut digest: Digest, mut objects: Locations<'_>) -> Result<Option<u128>> {
+        loop {
+            let batch = objects.by_ref().take(VERSIONS_AT_ONCE).collect::<Result<Vec<_>>>()?;
+            if batch.is_empty() {
+                return Ok(Some(digest.0));
+            }
+            let versions = try_join_all(batch.iter().map(Self::version)).await?;
+            let ledger = self.input.ledger.lock();
+            for (object, version) in batch.iter().zip(versions) {
+                let Some(longer) = ledger.add(digest, object.relative_path(), version) else { return Ok(None) };
+                digest = longer;
+            }
+        }
+    }
+
+    async fn version(&self) -> Result<Version> {
+        self.store.version(&self.key).await.map_err(|cause| self.error(cause))
     }
 
     pub async fn open_if_present(&self, prefetch: Prefetch) -> Result<Option<File>> {
+        let file = self.open_briefly(prefetch).await?;
+        let version = file.as_ref().map_or(Version::Absent, |file| file.object.version());
+        self.input.ledger.lock().note(self.relative_path(), version);
+        Ok(file)
+    }
+
+    /// As `open_if_present`, for an object of which nothing is kept, so that it cannot go stale.
+    pub async fn open_briefly(&self, prefetch: Prefetch) -> Result<Option<File>> {
         let object = self.store.open(&self.key, prefetch).await.map_err(|cause| self.error(cause))?;
         Ok(object.map(|object| File { location: self.clone(), object }))
     }
@@ -110,7 +171,7 @@ impl File {
 
     /// Other bytes under this file's name, which do not count as fetched from storage.
     pub fn with_content(&self, object: Arc<dyn Object>) -> Self {
-        Self { location: Location { bytes_read: Arc::default(), ..self.location.clone() }, object }
+        Self { location: Location { input: Arc::default(), ..self.location.clone() }, object }
     }
 
     /// The range of `len` bytes from `start`, if the file is long enough.
@@ -125,7 +186,7 @@ impl File {
     /// Gathers ranges that are known to lie inside the file.
     pub async fn read_into(&self, ranges: &[Range<u64>], into: &mut [u8]) -> Result<()> {
         self.object.read(ranges, into).await.map_err(|cause| self.error(cause))?;
-        self.location.bytes_read.fetch_add(into.len() as u64, Ordering::Relaxed);
+        self.location.input.bytes_read.fetch_add(into.len() as u64, Ordering::Relaxed);
         Ok(())
     }
 

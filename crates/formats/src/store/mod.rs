@@ -2,14 +2,17 @@
 
 mod local;
 mod location;
+mod stamp;
 
 use std::{io, ops::Range, sync::Arc};
 
 use brickyard_pyramid::{BoxFuture, Shareable};
 
+pub use self::stamp::Version;
 pub(crate) use self::{
     local::LocalObject,
-    location::{File, Location},
+    location::{File, Location, Locations},
+    stamp::Digest,
 };
 
 /// Named objects in folders. Keys are separated by `/`.
@@ -20,6 +23,12 @@ pub trait Store: Shareable {
     /// What lies directly inside a folder, in any order.
     fn list<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Vec<Entry>>>;
 
+    /// The present state of `key`, found without reading it. Any later change must give another.
+    fn version<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Version>>;
+
+    /// The one name of `key`, however it was spelled. It must hold no credentials.
+    fn identity(&self, key: &str) -> io::Result<Vec<u8>>;
+
     /// How messages name `key`. It must hold no credentials.
     fn describe(&self, key: &str) -> String;
 }
@@ -28,6 +37,9 @@ pub trait Store: Shareable {
 pub trait Object: Shareable {
     /// Its length in bytes.
     fn size(&self) -> u64;
+
+    /// Its state when it was opened.
+    fn version(&self) -> Version;
 
     /// Fills `into` with the ranges, one after the other. They lie inside the object and add up to its length.
     fn read<'a>(&'a self, ranges: &'a [Range<u64>], into: &'a mut [u8]) -> BoxFuture<'a, io::Result<()>>;

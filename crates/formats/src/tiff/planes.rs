@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use brickyard_pyramid::{BoxFuture, ChannelInfo};
+use itertools::Itertools;
 
 use super::{
     directory::{Container, Directory, Tag},
@@ -10,9 +11,9 @@ use super::{
 };
 use crate::{
     Result,
-    array::{ArrayLevel, Axis, Block, BlockReader, Image, lengths},
+    array::{ArrayLevel, Axis, Block, BlockReader, Image, cells, lengths},
     cache::Cache,
-    store::Location,
+    store::{Location, Locations},
 };
 
 /// The rough size of a page's directory and tables, and of a file's list of directories.
@@ -46,6 +47,11 @@ struct PlaneReader {
 }
 
 impl Planes {
+    /// The index of the plane at a position along the stacked axes.
+    fn index(&self, position: impl Iterator<Item = u64>) -> usize {
+        position.zip(&self.axes).fold(0, |plane, (at, (_, length))| plane * length + at) as usize
+    }
+
     pub async fn into_image(self, container: Container) -> Result<Image> {
         let (chains, pages) = (Cache::new(ENTRY_BYTES), Cache::new(ENTRY_BYTES));
         let mut reader = PlaneReader { container, planes: self, shapes: Vec::new(), chains, pages };
@@ -118,14 +124,20 @@ impl PlaneReader {
 }
 
 impl BlockReader for PlaneReader {
+    fn files(&self, _level: usize, bounds: &[Range<u64>]) -> Locations<'_> {
+        let file = |position: Vec<u64>| match self.planes.planes[self.planes.index(position.into_iter())] {
+            Plane::Here(_) => None,
+            Plane::Chained { file, .. } => Some(file),
+        };
+        let files = cells(bounds, &vec![1; self.planes.axes.len()]).map(file).unique();
+        Box::new(files.map(|file| Ok(file.map_or(&self.container.file.location, |at| &self.planes.files[at]).clone())))
+    }
+
     fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
             let (stacked, within) = bounds.split_at(self.planes.axes.len());
-            let plane = stacked
-                .iter()
-                .zip(&self.planes.axes)
-                .fold(0, |plane, (range, (_, length))| plane * length + range.start);
-            let page = self.page(plane as usize, level).await?;
+            let plane = self.planes.index(stacked.iter().map(|range| range.start));
+            let page = self.page(plane, level).await?;
             if page.shape != self.shapes[level] {
                 return Err(page
                     .directory

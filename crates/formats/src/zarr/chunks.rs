@@ -9,7 +9,7 @@ use crate::{
     Result,
     array::{Block, BlockReader, MAX_CHUNK_BYTES, count, lengths},
     cache::Cache,
-    store::{File, Prefetch},
+    store::{File, Locations, Prefetch},
 };
 
 /// How a shard's index marks a chunk that was never written.
@@ -42,7 +42,7 @@ impl ChunkReader {
     async fn locate(&self, level: usize, chunk: &[u64]) -> Result<Option<Stored>> {
         let array = &self.levels[level];
         let Some(sharding) = &array.sharding else {
-            let file = array.file_of(chunk)?.open_if_present(Prefetch::Whole).await?;
+            let file = array.file_of(chunk)?.open_briefly(Prefetch::Whole).await?;
             return Ok(file.map(|file| Stored { start: 0, len: file.size(), file }));
         };
         let along_axes = || chunk.iter().zip(&sharding.chunks_per_shard);
@@ -87,6 +87,13 @@ async fn open_shard(array: &ZarrArray, sharding: &Sharding, position: &[u64]) ->
 }
 
 impl BlockReader for ChunkReader {
+    fn files(&self, level: usize, bounds: &[Range<u64>]) -> Locations<'_> {
+        let array = &self.levels[level];
+        let per_file = |axis: usize| array.sharding.as_ref().map_or(1, |sharding| sharding.chunks_per_shard[axis]);
+        let sides: Vec<u64> = array.chunk.iter().enumerate().map(|(axis, side)| side * per_file(axis)).collect();
+        Box::new(crate::array::cells(bounds, &sides).map(|position| array.file_of(&position)))
+    }
+
     fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(self.read_chunk(level, bounds))
     }

@@ -11,6 +11,7 @@ mod options;
 mod picture;
 mod raw;
 mod slices;
+mod stamp;
 mod support;
 mod tiff;
 mod zarr;

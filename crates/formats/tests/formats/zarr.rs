@@ -46,7 +46,7 @@ fn placed(scale: [f64; 3], translation: [f64; 3]) -> Value {
 }
 
 /// A 4 × 8 ramp in two shards of four chunks, with the fill value 9. The second shard and the last chunk are absent.
-fn write_sharded(path: &Path, index_location: &str, chunk_bytes: usize) {
+pub fn write_sharded(path: &Path, index_location: &str, chunk_bytes: usize) {
     let sharding = json!({"chunk_shape": [2, 2], "codecs": [{"name": "bytes"}, {"name": "zstd", "configuration": {"level": 1, "checksum": false}}],
         "index_codecs": [{"name": "bytes"}], "index_location": index_location});
     write_json(
