@@ -27,17 +27,27 @@ mod scene;
 mod statistics;
 
 pub use brickyard_paging::{CacheStatus, Gpu, Readback};
-pub use brickyard_streaming::{Dataset, Executor};
+pub use brickyard_streaming::{Dataset, Executor, LevelCache};
 pub use brickyard_volume::{
     Camera, Channel, Detail, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, Mode, Picture, TARGET_FORMAT, View,
 };
 pub use error::Error;
 pub use glam;
 pub use open::open;
+#[cfg(feature = "formats")]
+pub use open::open_with;
 pub use renderer::{Options, Renderer};
 pub use scene::{Scene, SceneCamera, SceneChannel};
 pub use statistics::Statistics;
 pub use wgpu;
+
+/// How files are opened.
+#[cfg(feature = "formats")]
+pub mod formats {
+    pub use brickyard_formats::{
+        ByteOrder, Credentials, OpenOptions, RawLayout, RemoteOptions, display_name, list_images, sample_type_named,
+    };
+}
 
 /// What it takes to describe data, and to supply it.
 pub mod source {

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use brickyard_streaming::Reader;
 use brickyard_volume::VolumeRenderer;
 
-use crate::{CacheStatus, Dataset, Error, Executor, Gpu, Picture, Scene, View, auto};
+use crate::{
+    CacheStatus, Dataset, Error, Executor, Gpu, LevelCache, Picture, Scene, View,
+    auto::{self, Look},
+};
 
 /// What a renderer may use.
 #[derive(Clone)]
@@ -17,12 +20,14 @@ pub struct Options {
     pub ram: u64,
     /// Where reading and decoding run.
     pub executor: Arc<dyn Executor>,
+    /// Where levels that were slow to derive are kept for later runs. By default, nowhere.
+    pub level_cache: Option<Arc<dyn LevelCache>>,
 }
 
 impl Options {
     /// Budgets in bytes, and the host's executor.
     pub fn new(gpu_memory: u64, ram: u64, executor: Arc<dyn Executor>) -> Self {
-        Self { gpu_memory, ram, executor }
+        Self { gpu_memory, ram, executor, level_cache: None }
     }
 }
 
@@ -38,7 +43,7 @@ impl Renderer {
     /// # Errors
     /// If the RAM budget is too small for this data's chunks.
     pub fn new(gpu: &Gpu, dataset: &Dataset, options: &Options) -> Result<Self, Error> {
-        let reader = Reader::new(dataset, options.executor.clone(), options.ram)?;
+        let reader = Reader::new(dataset, options.executor.clone(), options.ram, options.level_cache.clone())?;
         Ok(Self { volume: VolumeRenderer::new(gpu, reader.clone(), options.gpu_memory), reader })
     }
 
@@ -47,8 +52,17 @@ impl Renderer {
     ///
     /// # Errors
     /// If the scene does not fit the data, or the data cannot be read.
-    pub async fn view(&self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
-        auto::resolve(&self.reader, scene, size.into()).await
+    pub fn view(&self, scene: &Scene, size: [u32; 2]) -> impl Future<Output = Result<View, Error>> + use<> {
+        let (reader, scene) = (self.reader.clone(), scene.clone());
+        async move { auto::resolve(&reader, &scene, size.into(), Look::Thorough).await }
+    }
+
+    /// A view to [draw](Self::draw) while [`Self::view`] is still measuring. It needs only the coarsest page.
+    ///
+    /// # Errors
+    /// As for [`Self::view`].
+    pub async fn first_view(&self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
+        auto::resolve(&self.reader, scene, size.into(), Look::Glance).await
     }
 
     /// The final picture, which is the same at any budget. `progress` is told the fraction done.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de::Error as _};
 
-use crate::{Detail, Error, Lighting, Mode};
+use crate::{Detail, Error, Lighting, Mode, auto, source::Metadata};
 
 /// A description of a picture, in which every choice is optional. `docs/scene.md` defines each.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -68,6 +68,11 @@ impl Scene {
         let scene = serde_path_to_error::deserialize(&mut json).map_err(|error| Error::Scene(error.to_string()))?;
         json.end().map_err(|error| Error::Scene(error.to_string()))?;
         Ok(scene)
+    }
+
+    /// How many channels of such data it shows.
+    pub fn channel_count(&self, metadata: &Metadata) -> usize {
+        self.channels.as_ref().map_or_else(|| auto::default_channels(metadata).len(), Vec::len)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brickyard_pyramid::{Reduction, Region, Sample, ValueRange, with_samples};
+use brickyard_pyramid::{Grid, Reduction, Region, Sample, ValueRange, with_samples};
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 
@@ -52,7 +52,7 @@ impl Statistics {
         ram: u64,
         mut progress: impl FnMut(f64),
     ) -> Result<Option<Self>, Error> {
-        let (reader, metadata) = (Reader::new(dataset, executor, ram)?, dataset.metadata());
+        let (reader, metadata) = (Reader::new(dataset, executor, ram, None)?, dataset.metadata());
         let (piece, extent, channels) = (reader.piece(0), metadata.extent(), metadata.channels.len() as u32);
         let pieces = Region::whole(extent).tiles(piece);
         // Channels go innermost, since they may share a chunk.
@@ -64,7 +64,8 @@ impl Statistics {
             },
         );
         let all = pieces.count() as f64 * f64::from(metadata.times) * f64::from(channels);
-        let mut tallies = reader.scan(0, reads, |_, samples| with_samples!(samples, values => Tally::of(values)));
+        let mut tallies =
+            reader.scan(Grid::stored(0), reads, |_, samples| with_samples!(samples, values => Tally::of(values)));
         let (mut total, mut done) = (Tally::NONE, 0.0);
         while let Some(tally) = tallies.try_next().await? {
             (total, done) = (total.add(tally), done + 1.0);

@@ -3,8 +3,9 @@
 use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Result, ensure};
-use brickyard::{CacheStatus, Gpu, Picture, Renderer, View, wgpu};
+use brickyard::{CacheStatus, Error, Gpu, Picture, Renderer, View, wgpu};
 use clap::Args;
+use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
 
 use crate::{
@@ -33,6 +34,8 @@ struct Session<'a> {
     gpu: &'a Gpu,
     renderer: Renderer,
     view: View,
+    /// The final view, until it is known.
+    measuring: Option<LocalBoxFuture<'static, Result<View, Error>>>,
     target: wgpu::Texture,
     opened: Instant,
     first_image_ms: Option<f64>,
@@ -47,11 +50,14 @@ impl Bench {
 
         let opened = Instant::now();
         let dataset = drawing.reading.open().await?;
-        let (renderer, view) = drawing.prepare(&gpu, &dataset, &scene).await?;
+        let renderer = drawing.renderer(&gpu, &dataset, &scene)?;
+        let view = renderer.first_view(&scene, drawing.size).await.map_err(|error| drawing.explain(error))?;
+        let measuring = Some(renderer.view(&scene, drawing.size).boxed_local());
         let most = gpu.device.limits().max_texture_dimension_2d;
         ensure!(view.size.max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
         let target = Picture::target(&gpu, view.size);
-        let mut session = Session { drawing, gpu: &gpu, renderer, view, target, opened, first_image_ms: None };
+        let mut session =
+            Session { drawing, gpu: &gpu, renderer, view, measuring, target, opened, first_image_ms: None };
 
         let mut converged_ms = session.settle().await?;
         let (mut gpu_ms, mut frame_ms) = (Vec::new(), Vec::new());
@@ -99,11 +105,14 @@ impl Session<'_> {
     async fn settle(&mut self) -> Result<f64> {
         let mut previous = None;
         loop {
+            if let Some(view) = self.measuring.as_mut().and_then(FutureExt::now_or_never) {
+                (self.view, self.measuring) = (view.map_err(|error| self.drawing.explain(error))?, None);
+            }
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             let status = self.draw(&mut encoder)?;
             let now = milliseconds(self.opened);
             let submission = self.gpu.queue.submit([encoder.finish()]);
-            if status.settled {
+            if status.settled && self.measuring.is_none() {
                 self.gpu.wait()?;
                 return Ok(now);
             }

@@ -1,7 +1,7 @@
 //! `brickyard info`.
 
 use anyhow::Result;
-use brickyard::{Statistics, source::Metadata};
+use brickyard::{Statistics, formats, source::Metadata};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -18,20 +18,35 @@ pub struct Info {
     /// Read all the data for its minimum, maximum and mean
     #[arg(long)]
     stats: bool,
+    /// List the images that --image can pick, and nothing else
+    #[arg(long, conflicts_with = "stats")]
+    images: bool,
     #[command(flatten)]
     reading: Reading,
 }
 
 impl Info {
     pub async fn run(self) -> Result<()> {
+        let options = self.reading.options.options();
+        let list = || formats::list_images(&self.reading.input, &options);
+        if self.images {
+            let names = list().await?;
+            let lines = names.iter().map(|name| printable(name)).collect::<Vec<_>>().join("\n");
+            return output::print(if self.json { json!(names).to_string() } else { lines });
+        }
         let dataset = self.reading.open().await?;
+        // Over a network, listing a plate takes a request for every well.
+        let images = if dataset.source().is_remote() { Vec::new() } else { list().await.unwrap_or_default() };
         let mut statistics = None;
         if self.stats {
             let (executor, progress) = (self.reading.executor()?, output::progress("reading")?);
             statistics = Some(Statistics::measure(&dataset, executor, self.reading.ram(), progress).await?);
         }
         let metadata = dataset.metadata();
-        output::print(if self.json { as_json(metadata, statistics).to_string() } else { as_text(metadata, statistics) })
+        output::print(match self.json {
+            true => as_json(metadata, statistics, &images).to_string(),
+            false => as_text(metadata, statistics, &images),
+        })
     }
 }
 
@@ -39,7 +54,7 @@ fn kind(metadata: &Metadata) -> &'static str {
     if metadata.extent().z == 1 { "image" } else { "volume" }
 }
 
-fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> Value {
+fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>, images: &[String]) -> Value {
     let (extent, spacing) = (metadata.extent(), metadata.spacing());
     let mut info = json!({
         "kind": kind(metadata),
@@ -49,6 +64,9 @@ fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> Value
         "unit": metadata.unit,
         "levels": metadata.levels.len(),
     });
+    if images.len() > 1 {
+        info["images"] = json!(images);
+    }
     if let Some(statistics) = statistics {
         info["min"] = json!(statistics.map(|statistics| statistics.min));
         info["max"] = json!(statistics.map(|statistics| statistics.max));
@@ -57,7 +75,7 @@ fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> Value
     info
 }
 
-fn as_text(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> String {
+fn as_text(metadata: &Metadata, statistics: Option<Option<Statistics>>, images: &[String]) -> String {
     let sides = |sides: [String; 3]| sides.join(" x ");
     let short = |value: f64| (value as f32).to_string();
     let unit = metadata.unit.as_deref().unwrap_or("(no unit)");
@@ -75,6 +93,11 @@ fn as_text(metadata: &Metadata, statistics: Option<Option<Statistics>>) -> Strin
             format!("channel {index}"),
             format!("{}{}", channel.name.as_deref().unwrap_or("unnamed"), window.unwrap_or_default()),
         ));
+    }
+    if images.len() > 1 {
+        let more = if images.len() > 6 { ", …" } else { "" };
+        let some = images[..images.len().min(6)].join(", ");
+        lines.push(("images".into(), format!("{}, of which --image picks one: {some}{more}", images.len())));
     }
     lines.extend(statistics.map(|statistics| match statistics {
         Some(Statistics { min, max, mean }) => ("values".into(), format!("{min} to {max}, mean {mean}")),

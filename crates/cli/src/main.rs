@@ -5,9 +5,12 @@
 #![expect(clippy::print_stderr, reason = "messages for the user are this crate's job")]
 
 mod bench;
+mod cache;
 mod info;
+mod input;
 mod options;
 mod output;
+mod parse;
 mod render;
 mod timer;
 
@@ -29,6 +32,8 @@ enum Command {
     Info(info::Info),
     /// Time how a view loads and draws
     Bench(bench::Bench),
+    /// Show or clear the cache of derived levels
+    Cache(cache::Cache),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +48,7 @@ fn main() -> ExitCode {
             Command::Render(render) => render.run().await,
             Command::Info(info) => info.run().await,
             Command::Bench(bench) => bench.run().await,
+            Command::Cache(cache) => cache.run(),
         }
     };
     brickyard::native::block_on(run).map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)

@@ -19,6 +19,10 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
     ExitCode::FAILURE
 }
 
+pub fn note(text: impl std::fmt::Display) {
+    eprintln!("note: {}", printable(&text.to_string()));
+}
+
 /// Text from a file must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")

@@ -25,7 +25,8 @@ impl Render {
         let file = PngFile::new(&output, &drawing.reading.input)?;
         let (scene, dataset) = (drawing.scene()?, drawing.reading.open().await?);
         let gpu = drawing.gpu().await?;
-        let (mut renderer, view) = drawing.prepare(&gpu, &dataset, &scene).await?;
+        let mut renderer = drawing.renderer(&gpu, &dataset, &scene)?;
+        let view = renderer.view(&scene, drawing.size).await.map_err(|error| drawing.explain(error))?;
         let picture = renderer.render(&view, output::progress("rendering")?).await;
         file.write(&picture.map_err(|error| drawing.explain(error))?)
     }

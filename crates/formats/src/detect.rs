@@ -38,9 +38,12 @@ pub async fn detect(location: &Location, options: &OpenOptions) -> Result<Input>
         return Ok(Input::Raw(location.open().await?, layout.clone()));
     }
     let folder = if zarr::METADATA_FILES.contains(&location.name()) { location.parent() } else { location.clone() };
-    match folder.open_if_present(Prefetch::HEADER).await? {
-        Some(file) => detect_file(Unwrapped::new(file).await?).await,
-        None => detect_folder(&folder).await,
+    // Both are asked at once to save a round trip. A web server refuses a folder in all kinds of ways.
+    match futures::join!(folder.open_if_present(Prefetch::HEADER), zarr::Node::read(&folder)) {
+        (Ok(Some(file)), _) => detect_file(Unwrapped::new(file).await?).await,
+        (_, Ok(Some(node))) => Ok(Input::Zarr(node)),
+        (Err(error), _) | (_, Err(error)) => Err(error),
+        (Ok(None), Ok(None)) => detect_folder(&folder).await,
     }
 }
 
@@ -84,9 +87,6 @@ fn seekable(file: Unwrapped) -> Result<File> {
 }
 
 async fn detect_folder(folder: &Location) -> Result<Input> {
-    if let Some(node) = zarr::Node::read(folder).await? {
-        return Ok(Input::Zarr(node));
-    }
     // Scanners bury their files a few folders down, so the search goes on until a depth has something.
     let mut prefixes = vec![String::new()];
     for _ in 0..MAX_DEPTH {

@@ -1,8 +1,8 @@
-//! File readers for brickyard: [`open`] turns a path into a [`Source`].
+//! File readers for brickyard: [`open`] turns a path or URL into a [`Source`].
 //!
 //! A reader describes its file as an array with named axes and fetches bytes through a [`store`]. Axis order,
 //! cropping and overrides are then dealt with once, for all formats.
-//! This crate depends on no part of brickyard but `brickyard-pyramid`, and starts no threads of its own.
+//! This crate depends on no part of brickyard but `brickyard-pyramid`. Only the network gets threads of its own.
 
 mod array;
 mod cache;
@@ -32,16 +32,17 @@ pub use crate::{
     element::{ByteOrder, sample_type_named},
     options::OpenOptions,
     raw::RawLayout,
+    store::{Credentials, RemoteOptions, display_name},
 };
 
 type Result<T, E = SourceError> = std::result::Result<T, E>;
 
-/// Opens a file or folder, reading only its metadata.
+/// Opens a file, folder or URL, reading only its metadata.
 ///
 /// # Errors
 /// If it is missing, damaged or of a kind that is not supported.
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
-    let location = Location::parse(input)?;
+    let location = Location::parse(input, &options.remote)?;
     let mut image = detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await?;
     options.apply(&mut image).map_err(|cause| location.error(cause))?;
     Ok(Arc::new(ArraySource::new(image, location)?.with_stamps(options.digest())?))
@@ -52,5 +53,5 @@ pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>>
 /// # Errors
 /// As for [`open`].
 pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
-    detect::detect(&Location::parse(input)?, options).await?.names().await
+    detect::detect(&Location::parse(input, &options.remote)?, options).await?.names().await
 }

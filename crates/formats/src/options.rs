@@ -5,14 +5,14 @@ use glam::{BVec3, DAffine3, DMat3, DVec3};
 use itertools::Itertools;
 
 use crate::{
-    ByteOrder, RawLayout,
+    ByteOrder, RawLayout, RemoteOptions,
     array::{Axis, Image},
     store::Digest,
     units,
 };
 
 /// How to open an input. The default takes the file at its word.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct OpenOptions {
     /// One of the names that [`list_images`](crate::list_images) gives, or a position among them, from 0.
     pub image: Option<String>,
@@ -26,6 +26,8 @@ pub struct OpenOptions {
     pub unit: Option<String>,
     /// The axes along which the image is mirrored, in place.
     pub flip: BVec3,
+    /// How to reach a bucket.
+    pub remote: RemoteOptions,
 }
 
 impl OpenOptions {

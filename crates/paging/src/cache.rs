@@ -237,7 +237,7 @@ impl PageCache {
         order: impl Fn(u8, Region) -> K,
     ) -> Result<u32, PagingError> {
         let layers: Vec<_> = self.layers.shown.keys().copied().collect();
-        let mut batch = Batch::new(&mut self.residency, feedback, &layers, order);
+        let mut batch = Batch::new(&mut self.residency, feedback, &layers, order, &self.layers);
         self.cancel();
         loop {
             while self.loader.running() < self.loader.capacity()

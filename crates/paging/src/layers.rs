@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use brickyard_pyramid::{LayerId, Region};
+use brickyard_pyramid::{LayerId, PageKey, Region};
 use brickyard_residency::{Bounds, Content};
 use brickyard_streaming::{Layer, Reader};
+use glam::UVec3;
 use rustc_hash::FxHashMap;
 
 /// A layer that is part of the picture.
@@ -29,5 +30,10 @@ impl Content for Layers {
 
     fn is_visible(&self, layer: LayerId, bounds: Bounds) -> bool {
         self.shown.get(&layer).is_some_and(|shown| bounds.max > shown.threshold)
+    }
+
+    fn sweep(&self, page: PageKey) -> UVec3 {
+        let pages = self.shown.get(&page.layer).and_then(|shown| shown.layer.sweep(&self.reader, page.level));
+        pages.map_or(UVec3::ZERO, |pages| page.position / pages)
     }
 }

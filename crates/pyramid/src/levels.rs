@@ -8,6 +8,11 @@ use crate::{Metadata, PageShape, Region, StoredLevel};
 const SCALE_TOLERANCE: f64 = 1.1;
 /// The ladder goes on to this size even where a page is larger, so that the size of pages never changes a picture.
 const TOP_SIDE: u32 = 32;
+/// The longest side of the finer of the two previews.
+const PREVIEW_SIDE: u32 = 128;
+/// A derived chunk has at least this many voxels, where its level does.
+const LEAST_DERIVED: u64 = 1 << 18;
+const MOST_DERIVED: u64 = 1 << 20;
 
 /// A stored level, halved some number of times along each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,12 +21,14 @@ pub struct Grid {
     pub stored: usize,
     /// All zero for the stored level itself.
     pub halvings: UVec3,
+    /// Whether its voxels are only guessed, from a few of the stored ones.
+    pub preview: bool,
 }
 
 impl Grid {
     /// A stored level as it is.
     pub fn stored(stored: usize) -> Self {
-        Self { stored, halvings: UVec3::ZERO }
+        Self { stored, halvings: UVec3::ZERO, preview: false }
     }
 
     /// Its number of voxels.
@@ -34,13 +41,38 @@ impl Grid {
         self.halvings != UVec3::ZERO
     }
 
+    /// The tiles in which it is read or derived, or `None` if any region is cheap to read.
+    ///
+    /// Derived chunks keep the shape of the stored ones as far as they can, so that each of those is needed by few.
+    pub fn chunk(self, metadata: &Metadata) -> Option<UVec3> {
+        let (stored, extent) = (metadata.levels[self.stored].chunk, self.extent(metadata));
+        if !self.is_derived() || self.preview {
+            return if self.preview { Some(extent) } else { stored };
+        }
+        let mut chunk = (((stored.unwrap_or(UVec3::ONE) - 1) >> self.halvings) + 1).min(extent);
+        while Region::whole(chunk).count() > MOST_DERIVED {
+            let longest = chunk.max_position();
+            chunk[longest] = chunk[longest].div_ceil(2);
+        }
+        while Region::whole(chunk).count() < LEAST_DERIVED && chunk != extent {
+            let shortest = UVec3::select(chunk.cmplt(extent), chunk, UVec3::MAX).min_position();
+            chunk[shortest] = (2 * chunk[shortest]).min(extent[shortest]);
+        }
+        Some(chunk)
+    }
+
     /// The grid that this one is derived from, and the axes that are halved on the way. They are the ones that a
-    /// ladder halved last, so each of its levels is made from the one before.
+    /// ladder halved last, so each of its levels is made from the one before. The finest preview has none.
     pub fn finer(self, metadata: &Metadata) -> Option<(Self, BVec3)> {
         let sides =
             DVec3::select(self.halvings.cmpgt(UVec3::ZERO), self.scale(metadata) * metadata.spacing(), DVec3::ZERO);
         let axes = sides.cmpgt(DVec3::splat(sides.max_element() / 2.0));
-        axes.any().then(|| (Self { halvings: self.halvings - UVec3::from(axes), ..self }, axes))
+        let finer = Self { halvings: self.halvings - UVec3::from(axes), ..self };
+        (axes.any() && (!self.preview || finer.can_preview(metadata))).then_some((finer, axes))
+    }
+
+    fn can_preview(self, metadata: &Metadata) -> bool {
+        self.is_derived() && self.extent(metadata).max_element() <= PREVIEW_SIDE
     }
 
     /// The stored voxels that a region of this grid is made from.
@@ -120,6 +152,21 @@ impl Pyramid {
         }
         let levels = levels.get(first - base.stored..).filter(|levels| !levels.is_empty())?.to_vec();
         Some(Self { shape, levels })
+    }
+
+    /// Puts previews on top, to stand in while the true levels are derived. No ray wants them for their own sake.
+    pub fn with_previews(mut self, metadata: &Metadata) -> Self {
+        let Some(top) = self.levels.last().filter(|top| top.grid.can_preview(metadata)).cloned() else { return self };
+        let finer =
+            self.levels.iter().find(|level| level.grid.stored == top.grid.stored && level.grid.can_preview(metadata));
+        let previews = finer.filter(|finer| **finer != top).cloned().into_iter().chain([top]);
+        self.levels.extend(previews.map(|level| Level { grid: Grid { preview: true, ..level.grid }, ..level }));
+        self
+    }
+
+    /// The levels that are not previews.
+    pub fn true_levels(&self) -> &[Level] {
+        &self.levels[..self.levels.partition_point(|level| !level.grid.preview)]
     }
 
     /// The number of pages on all levels, saturating.

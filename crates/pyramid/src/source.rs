@@ -2,6 +2,8 @@
 
 use std::{fmt::Display, ops::Range, pin::Pin};
 
+use glam::UVec3;
+
 use crate::{Metadata, Region, Samples, ValueRange};
 
 /// A boxed future that is `Send` wherever there are threads.
@@ -70,6 +72,12 @@ pub trait Source: Shareable {
     /// If the storage cannot be asked.
     fn stamp(&self, _read: Read) -> BoxFuture<'_, Result<Option<u128>, SourceError>> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// The smallest tiles of a level that can be read for what they cost, if they may be asked for instead of its chunks.
+    /// A preview is made from a few of them.
+    fn grain(&self, level: usize) -> Option<UVec3> {
+        self.metadata().levels[level].chunk
     }
 
     /// Whether reads cross a network, so that fetching little matters more than anything else.

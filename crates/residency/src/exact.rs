@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use brickyard_pyramid::{LayerId, PageKey, Region};
 use rustc_hash::FxHashSet;
 
-use crate::{Block, Content, Feedback, Residency};
+use crate::{Block, Content, Feedback, Residency, loads::morton};
 
 /// A paused ray asks for up to this many further pages, which saves rounds but may fetch what ends up hidden.
 const MOST_LOOKAHEAD: u32 = 8;
@@ -30,6 +30,7 @@ impl Batch {
         feedback: &Feedback,
         layers: &[LayerId],
         order: impl Fn(u8, Region) -> K,
+        content: &impl Content,
     ) -> Self {
         residency.loads.cancel(|_| true);
         residency.view_changed();
@@ -53,6 +54,11 @@ impl Batch {
                 order(level, table.pages_of(block, table.roots(layer)[usize::from(level)].pages)),
             )
         });
+        if !deepest_first {
+            // Those that are sure of a slot can go in any order, so they go in the one that decodes least.
+            let sure = blocks.len().min(table.slots.capacity() as usize / layers.len().max(1) / 2);
+            blocks[..sure].sort_by_cached_key(|block| (block.first.level, morton(content.sweep(block.first))));
+        }
         let in_layer = |block: Block, layer| Block { first: PageKey { layer, ..block.first }, ..block };
         Self {
             truncated: feedback.dropped > 0,

@@ -6,6 +6,8 @@ use brickyard_pyramid::PageKey;
 use glam::UVec3;
 use rustc_hash::FxHashMap;
 
+use crate::Content;
+
 /// A load survives this many frames unasked for, so that a page at the edge of the view is not restarted.
 const PATIENCE: u64 = 4;
 
@@ -24,11 +26,13 @@ impl Loads {
     }
 
     /// Replaces the queue with the pages that `frame` asked for, each with a measure of its area on screen.
-    pub(crate) fn want(&mut self, frame: u64, mut pages: Vec<(PageKey, u32)>) {
+    pub(crate) fn want(&mut self, frame: u64, mut pages: Vec<(PageKey, u32)>, content: &impl Content) {
         pages.retain(|(key, _)| self.running.get_mut(key).map(|asked| *asked = frame).is_none());
         // Pages of about the same area go in Morton order, so that neighbours find their chunks still cached.
         let size_class = |area: u32| area.checked_ilog(16);
-        pages.sort_by_cached_key(|(key, area)| (key.level, size_class(*area), Reverse(morton(key.position))));
+        pages.sort_by_cached_key(|(key, area)| {
+            (key.level, Reverse(morton(content.sweep(*key))), size_class(*area), Reverse(morton(key.position)))
+        });
         self.queue = pages.into_iter().map(|(key, _)| key).collect();
     }
 
@@ -60,7 +64,7 @@ impl Loads {
     }
 }
 
-fn morton(position: UVec3) -> u32 {
+pub(crate) fn morton(position: UVec3) -> u32 {
     let spread = |value: u32| (0..10).fold(0, |bits, bit| bits | (value >> bit & 1) << (3 * bit));
     spread(position.x) | spread(position.y) << 1 | spread(position.z) << 2
 }

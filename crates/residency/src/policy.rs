@@ -310,7 +310,7 @@ impl Residency {
             {}
             wanted.push((key, u32::MAX));
         }
-        self.loads.want(frame, wanted);
+        self.loads.want(frame, wanted, content);
     }
 
     fn fit_budget(&mut self, complete: bool, missing: f32) {

@@ -77,6 +77,10 @@ pub trait Content {
     fn bounds(&self, layer: LayerId, level: u8, pages: Region) -> Bounds;
     /// Whether values within these bounds can show in the picture.
     fn is_visible(&self, layer: LayerId, bounds: Bounds) -> bool;
+    /// Names the group of pages that share their stored chunks with this one, and so should be loaded with it.
+    fn sweep(&self, _page: PageKey) -> UVec3 {
+        UVec3::ZERO
+    }
 }
 
 /// Every place is taken by something in use.

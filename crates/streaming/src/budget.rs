@@ -3,11 +3,9 @@
 //! The number of running tasks is limited by what the hungriest could hold, so none ever waits for memory while
 //! holding some, and the budget cannot deadlock.
 
-use brickyard_pyramid::{Metadata, Region};
+use brickyard_pyramid::{Metadata, PageShape, Pyramid, Region};
 use glam::UVec3;
 
-/// The unit in which derived levels are computed and cached.
-pub(crate) const DERIVED_CHUNK: UVec3 = UVec3::splat(64);
 /// More would only queue up behind the cores, or behind a server.
 const MOST_TASKS: u64 = 64;
 /// Room for a page while it is gathered, encoded and summarised.
@@ -50,16 +48,17 @@ impl Shares {
     }
 }
 
-/// What one task holds while it derives a chunk of the coarsest level: a finer box for each halving on the way.
+/// What one task holds while it derives the costliest chunk: a finer box for each halving on the way.
 fn deriving_bytes(metadata: &Metadata) -> u64 {
-    let voxel = metadata.sample_type.bytes() as u64;
-    let finer_box = |halvings: u32| {
-        let extent = ((metadata.extent() - 1) >> halvings) + 1;
-        Region::whole(extent.min(2 * DERIVED_CHUNK)).count() * voxel * 9 / 8
+    let pyramid = Pyramid::new(metadata, PageShape::cube(32), 0).map(|pyramid| pyramid.with_previews(metadata));
+    let held = |grid| {
+        let steps = std::iter::successors(Some((grid, UVec3::ONE)), |(grid, _): &(brickyard_pyramid::Grid, _)| {
+            let (finer, axes) = grid.finer(metadata)?;
+            Some((finer, (grid.chunk(metadata)? << UVec3::from(axes)).min(finer.extent(metadata))))
+        });
+        steps.map(|(_, finer_box)| Region::whole(finer_box).count()).sum::<u64>()
     };
-    // The longest run of halvings is the widest gap between stored levels, or that from the last to one page.
-    let sides = metadata.levels.iter().map(|level| level.extent).chain([UVec3::splat(32)]).collect::<Vec<_>>();
-    let gap = |pair: &[UVec3]| (pair[0] / pair[1]).max_element().next_power_of_two().ilog2();
-    let halvings = sides.windows(2).map(gap).fold(0, u32::max) + 1;
-    (0..halvings).map(finer_box).sum()
+    let voxels = pyramid.iter().flat_map(|pyramid| &pyramid.levels).map(|level| held(level.grid)).fold(0, u64::max);
+    // The result, and its packed copy for the disk, are a quarter more.
+    voxels * metadata.sample_type.bytes() as u64 * 5 / 4
 }

@@ -27,34 +27,39 @@ pub(crate) type Chunk = Arc<OnceCell<Samples>>;
 
 pub(crate) struct ChunkCache {
     capacity: u64,
-    state: Mutex<State>,
+    /// By the number of halvings. Each derived chunk takes many finer ones to make, which must not flush it out.
+    shelves: Mutex<Vec<Shelf>>,
 }
 
-struct State {
+struct Shelf {
     chunks: LruCache<ChunkKey, (Chunk, u64), FxBuildHasher>,
     bytes: u64,
 }
 
 impl ChunkCache {
     pub(crate) fn new(capacity: u64) -> Self {
-        Self { capacity, state: Mutex::new(State { chunks: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0 }) }
+        Self { capacity, shelves: Mutex::default() }
     }
 
-    /// The place for a chunk of this size. Room is made before it is filled.
+    /// The place for a chunk of this size. Room is made before it is filled, on the fullest shelf.
     pub(crate) fn entry(&self, key: ChunkKey, bytes: u64) -> Chunk {
         // Declared before the lock, so that their memory is freed after it is released.
         let mut evicted = Vec::new();
-        let mut state = self.state.lock();
-        if let Some((chunk, _)) = state.chunks.get(&key) {
+        let (mut shelves, own) = (self.shelves.lock(), key.grid.halvings.max_element() as usize);
+        while shelves.len() <= own {
+            shelves.push(Shelf { chunks: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0 });
+        }
+        if let Some((chunk, _)) = shelves[own].chunks.get(&key) {
             return chunk.clone();
         }
         let chunk = Chunk::default();
-        state.chunks.put(key, (chunk.clone(), bytes + BOOKKEEPING));
-        state.bytes += bytes + BOOKKEEPING;
-        while state.bytes > self.capacity
-            && let Some((_, (old, bytes))) = state.chunks.pop_lru()
+        shelves[own].chunks.put(key, (chunk.clone(), bytes + BOOKKEEPING));
+        shelves[own].bytes += bytes + BOOKKEEPING;
+        while shelves.iter().map(|shelf| shelf.bytes).sum::<u64>() > self.capacity
+            && let Some(fullest) = shelves.iter_mut().max_by_key(|shelf| shelf.bytes)
+            && let Some((_, (old, bytes))) = fullest.chunks.pop_lru()
         {
-            state.bytes -= bytes;
+            fullest.bytes -= bytes;
             evicted.push(old);
         }
         chunk

@@ -2,8 +2,12 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use brickyard_pyramid::{Metadata, Read, Samples, Source, SourceError};
+use brickyard_pyramid::{Grid, Metadata, PageShape, Pyramid, Read, Region, Samples, Source, SourceError};
 use futures::FutureExt;
+
+/// This many decoded bytes take about as long as a frame or two, from a disk and from a server.
+const QUICK_BYTES: u64 = 64 << 20;
+const QUICK_REMOTE_BYTES: u64 = 2 << 20;
 
 /// An opened input. Clones are cheap.
 #[derive(Clone)]
@@ -35,6 +39,35 @@ impl Dataset {
     /// Where the data comes from.
     pub fn source(&self) -> &dyn Source {
         &*self.source
+    }
+
+    /// The ladder from level `first` up, with previews if its top takes long to make. `None` if there is no such level.
+    pub fn pyramid(&self, shape: PageShape, first: usize) -> Option<Pyramid> {
+        let pyramid = Pyramid::new(self.metadata(), shape, first)?;
+        let is_slow = pyramid.levels.last().is_some_and(|top| self.is_slow(top.grid));
+        Some(if is_slow { pyramid.with_previews(self.metadata()) } else { pyramid })
+    }
+
+    /// Whether a grid is derived from more than can be read at once.
+    pub fn is_slow(&self, grid: Grid) -> bool {
+        grid.is_derived() && !grid.preview && self.bytes_of(Grid::stored(grid.stored)) > self.quick_bytes()
+    }
+
+    /// The size, for one channel and time point, of the levels that are slow to derive and so worth a
+    /// [`LevelCache`](crate::LevelCache).
+    pub fn slow_level_bytes(&self) -> u64 {
+        let levels = self.pyramid(PageShape::cube(32), 0).map(|pyramid| pyramid.levels).unwrap_or_default();
+        let slow = levels.iter().filter(|level| self.is_slow(level.grid));
+        slow.fold(0, |sum, level| sum.saturating_add(self.bytes_of(level.grid)))
+    }
+
+    /// The decoded size of one channel and time point.
+    pub(crate) fn bytes_of(&self, grid: Grid) -> u64 {
+        Region::whole(grid.extent(self.metadata())).count().saturating_mul(self.metadata().sample_type.bytes() as u64)
+    }
+
+    pub(crate) fn quick_bytes(&self) -> u64 {
+        if self.source.is_remote() { QUICK_REMOTE_BYTES } else { QUICK_BYTES }
     }
 
     /// Reads from the source, and checks that it kept its side of the contract.

@@ -6,8 +6,10 @@ mod budget;
 mod cache;
 mod dataset;
 mod encoding;
+mod kept;
 mod loader;
 mod page;
+mod preview;
 mod reader;
 mod summary;
 
@@ -16,6 +18,7 @@ use bytesize::ByteSize;
 
 pub use dataset::Dataset;
 pub use encoding::{Encoding, TexelType};
+pub use kept::LevelCache;
 pub use loader::Loader;
 pub use page::{Layer, Page, PageData};
 pub use reader::{Reader, Series};

@@ -42,11 +42,22 @@ pub struct PageData {
 impl Layer {
     /// Bounds on the texels of a box of pages, if the source knows them without reading.
     pub fn bounds(&self, reader: &Reader, level: u8, pages: Region) -> Option<[f32; 2]> {
-        let (dataset, level) = (reader.dataset(), &self.pyramid.levels[usize::from(level)]);
-        let region = level.grid.stored_region(level.voxels_of(pages, self.pyramid.shape), dataset.metadata());
-        let Series { time, channel, .. } = self.series;
-        let read = Read { level: level.grid.stored, time, channels: channel..channel + 1, region };
-        dataset.source().bounds(&read).map(|stored| self.encoding.bounds(stored))
+        let read = self.stored_read(reader, level, pages)?;
+        reader.dataset().source().bounds(&read).map(|stored| self.encoding.bounds(stored))
+    }
+
+    /// The stored values that a box of pages is made from. A preview's come from anywhere near.
+    fn stored_read(&self, reader: &Reader, level: u8, pages: Region) -> Option<Read> {
+        let (level, Series { time, channel, .. }) = (&self.pyramid.levels[usize::from(level)], self.series);
+        let region = level.grid.stored_region(level.voxels_of(pages, self.pyramid.shape), reader.dataset().metadata());
+        (!level.grid.preview).then_some(Read { level: level.grid.stored, time, channels: channel..channel + 1, region })
+    }
+
+    /// The pages that share chunks so wide that they are best loaded together, if there are such.
+    pub fn sweep(&self, reader: &Reader, level: u8) -> Option<UVec3> {
+        let chunk = self.pyramid.levels[usize::from(level)].grid.chunk(reader.dataset().metadata())?;
+        let pages = (chunk - 1) / self.pyramid.shape.size + 1;
+        (pages.max_element() > 4).then_some(pages)
     }
 
     /// Loads a page, and drops its texels if none is above `threshold`.
@@ -57,12 +68,20 @@ impl Layer {
         page: UVec3,
         threshold: f32,
     ) -> Result<Page, SourceError> {
+        let (pages, needs_no_texels) =
+            (Region { start: page, end: page + 1 }, |[low, high]: [f32; 2]| low == high || high <= threshold);
+        if let Some(read) = self.stored_read(reader, level, pages)
+            && let Some(stored) = reader.dataset().source().fetch_bounds(read).await?
+            && needs_no_texels(self.encoding.bounds(stored))
+        {
+            return Ok(Page { bounds: self.encoding.bounds(stored), data: None });
+        }
         let (shape, level) = (self.pyramid.shape, &self.pyramid.levels[usize::from(level)]);
-        let region = level.voxels_of(Region { start: page, end: page + 1 }, shape);
+        let region = level.voxels_of(pages, shape);
         let mut texels = self.encoding.encode(reader.read(level.grid, self.series, region).await?);
         let range = with_samples!(texels, values => value_range(values));
         let bounds = [range.min, range.max].map(|texel| (texel / self.encoding.texel().unit()) as f32);
-        if bounds[0] == bounds[1] || bounds[1] <= threshold {
+        if needs_no_texels(bounds) {
             return Ok(Page { bounds, data: None });
         }
         if region.size() != shape.padded() {

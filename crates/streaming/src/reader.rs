@@ -4,17 +4,25 @@ use std::{ops::Range, sync::Arc};
 
 use async_lock::{Semaphore, SemaphoreGuardArc};
 use brickyard_pyramid::{
-    BoxFuture, Grid, Read, Reduction, Region, Sample, Samples, Shareable, SourceError, downsample, with_sample_type,
-    with_samples,
+    BoxFuture, Grid, Read, Reduction, Region, Samples, Shareable, SourceError, downsample, with_samples,
 };
-use futures::{FutureExt, StreamExt, future::RemoteHandle, stream};
+use futures::{
+    FutureExt, StreamExt,
+    future::RemoteHandle,
+    stream::{self, FuturesUnordered},
+};
 use glam::UVec3;
 
 use crate::{
-    Dataset, Executor, StreamError,
-    budget::{DERIVED_CHUNK, Shares},
+    Dataset, Executor, LevelCache, StreamError,
+    budget::Shares,
     cache::{Chunk, ChunkCache, ChunkKey},
+    kept,
+    preview::Lattice,
 };
+
+/// For scanning a level that has no chunks.
+const PIECE: UVec3 = UVec3::splat(64);
 
 /// One channel of one time point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +43,7 @@ struct Shared {
     dataset: Dataset,
     executor: Arc<dyn Executor>,
     cache: ChunkCache,
+    kept: Option<Arc<dyn LevelCache>>,
     shares: Shares,
     /// A task holds one while it reads.
     permits: Arc<Semaphore>,
@@ -43,11 +52,16 @@ struct Shared {
 impl Reader {
     /// # Errors
     /// If `ram` bytes are too few to read this data at all.
-    pub fn new(dataset: &Dataset, executor: Arc<dyn Executor>, ram: u64) -> Result<Self, StreamError> {
+    pub fn new(
+        dataset: &Dataset,
+        executor: Arc<dyn Executor>,
+        ram: u64,
+        kept: Option<Arc<dyn LevelCache>>,
+    ) -> Result<Self, StreamError> {
         let too_small = |needed| StreamError::Budget { name: dataset.name().into(), given: ram, needed };
         let shares = Shares::new(ram, dataset.metadata()).map_err(too_small)?;
         let (cache, permits) = (ChunkCache::new(shares.cache_bytes), Arc::new(Semaphore::new(shares.tasks)));
-        Ok(Self(Arc::new(Shared { dataset: dataset.clone(), executor, cache, shares, permits })))
+        Ok(Self(Arc::new(Shared { dataset: dataset.clone(), executor, cache, kept, shares, permits })))
     }
 
     /// What it reads.
@@ -59,10 +73,10 @@ impl Reader {
         self.0.shares
     }
 
-    /// Reads [pieces](Self::piece) of a stored level in parallel, and gives what `digest` makes of each, in order.
+    /// Reads regions of a grid in parallel, best as [pieces](Self::piece), and gives what `digest` makes of each, in order.
     pub fn scan<R: Shareable + 'static>(
         &self,
-        level: usize,
+        grid: Grid,
         pieces: impl Iterator<Item = (Series, Region)>,
         digest: impl Fn(Region, &Samples) -> R + Shareable + 'static,
     ) -> impl stream::Stream<Item = Result<R, SourceError>> {
@@ -71,7 +85,7 @@ impl Reader {
             let (task, digest) = (reader.clone(), digest.clone());
             reader.spawn(async move {
                 let _permit = task.permit().await;
-                Ok(digest(region, &task.read(Grid::stored(level), series, region).await?))
+                Ok(digest(region, &task.read(grid, series, region).await?))
             })
         };
         stream::iter(pieces).map(start).buffered(2 * self.0.shares.tasks)
@@ -79,7 +93,7 @@ impl Reader {
 
     /// The size of the pieces in which a stored level is best scanned.
     pub fn piece(&self, level: usize) -> UVec3 {
-        self.dataset().metadata().levels[level].chunk.unwrap_or(DERIVED_CHUNK)
+        self.dataset().metadata().levels[level].chunk.unwrap_or(PIECE)
     }
 
     /// Runs a task on the executor until it ends or the handle is dropped.
@@ -96,44 +110,51 @@ impl Reader {
     /// The values of a region. The caller holds a [permit](Self::permit).
     pub(crate) async fn read(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
         let metadata = self.dataset().metadata();
-        let derived = grid.is_derived();
-        let Some(size) = (if derived { Some(DERIVED_CHUNK) } else { metadata.levels[grid.stored].chunk }) else {
-            let channels = series.channel..series.channel + 1;
-            return self.dataset().read(Read { level: grid.stored, time: series.time, channels, region }).await;
-        };
-
+        let Some(size) = grid.chunk(metadata) else { return self.read_uncached(grid.stored, series, region).await };
         let mut samples = Samples::zeroed(metadata.sample_type, region.count() as usize);
         let plane = (series.channel - self.channels(grid, series).start) as usize;
-        let mut paste = |(from, chunk): (Region, Chunk)| {
-            with_sample_type!(metadata.sample_type, T => {
-                let values = chunk.get().and_then(T::slice).unwrap_or_default();
-                let target = bytemuck::cast_slice_mut(samples.as_bytes_mut());
-                Region::copy_overlap(from, &values[plane * from.count() as usize..], region, target);
-            });
+        let mut gather = |(from, chunk): (Region, Chunk)| {
+            chunk.get().inspect(|chunk| paste(from, chunk, plane, region, &mut samples));
         };
-        let indices = region.tiles(size).positions();
-        if derived {
-            // One coarse chunk can stand on all of the data, so idle workers are asked to help.
-            let mut helpers = Vec::new();
-            for index in indices {
-                let chunk = self.clone().chunk(grid, series, index, size);
-                match self.0.permits.try_acquire_arc() {
-                    Some(permit) => helpers.push(self.spawn(chunk.inspect(|_| drop(permit)))),
-                    None => paste(chunk.await?),
-                }
-            }
-            for helper in helpers {
-                paste(helper.await?);
-            }
+        let reader = self.clone();
+        let chunks = region.tiles(size).positions().map(move |index| reader.clone().chunk(grid, series, index, size));
+        if grid.is_derived() {
+            self.share_out(chunks, gather).await?;
         } else {
-            let reader = self.clone();
-            let chunks = stream::iter(indices).map(move |index| reader.clone().chunk(grid, series, index, size));
-            let mut chunks = chunks.buffer_unordered(self.0.shares.chunks_per_task);
+            let mut chunks = stream::iter(chunks).buffer_unordered(self.0.shares.chunks_per_task);
             while let Some(chunk) = chunks.next().await {
-                paste(chunk?);
+                gather(chunk?);
             }
         }
         Ok(samples)
+    }
+
+    async fn read_uncached(&self, level: usize, series: Series, region: Region) -> Result<Samples, SourceError> {
+        let channels = series.channel..series.channel + 1;
+        self.dataset().read(Read { level, time: series.time, channels, region }).await
+    }
+
+    /// One coarse chunk can stand on all of the data, so idle workers are asked to help with its parts.
+    async fn share_out<T: Shareable + 'static>(
+        &self,
+        parts: impl Iterator<Item = BoxFuture<'static, Result<T, SourceError>>>,
+        mut gather: impl FnMut(T),
+    ) -> Result<(), SourceError> {
+        let mut helpers = FuturesUnordered::new();
+        for part in parts {
+            match self.0.permits.try_acquire_arc() {
+                Some(permit) => helpers.push(self.spawn(part.inspect(|_| drop(permit)))),
+                None => gather(part.await?),
+            }
+            // What is finished holds memory that no permit covers.
+            while let Some(Some(done)) = helpers.next().now_or_never() {
+                gather(done?);
+            }
+        }
+        while let Some(done) = helpers.next().await {
+            gather(done?);
+        }
+        Ok(())
     }
 
     fn channels(&self, grid: Grid, series: Series) -> Range<u32> {
@@ -163,22 +184,68 @@ impl Reader {
             };
             let bytes = region.count() * (channels.len() * dataset.metadata().sample_type.bytes()) as u64;
             let chunk = self.0.cache.entry(key, bytes);
-            let fill = async || match grid.finer(dataset.metadata()) {
-                None => dataset.read(Read { level: grid.stored, time: series.time, channels, region }).await,
-                Some((finer, axes)) => {
-                    let factor = UVec3::from(axes) + 1;
-                    let end = (region.end * factor).min(finer.extent(dataset.metadata()));
-                    let under = Region { start: region.start * factor, end };
-                    let samples = self.read(finer, series, under).await?;
-                    Ok(
-                        with_samples!(samples, values => downsample(values, under.size(), axes, series.reduction).into()),
-                    )
-                }
+            let fill = async || match grid.is_derived() {
+                false => dataset.read(Read { level: grid.stored, time: series.time, channels, region }).await,
+                true => self.recall(grid, series, region).await,
             };
             chunk.get_or_try_init(fill).await?;
             Ok((region, chunk))
         })
     }
+
+    /// A derived chunk, from the host's cache if it is there.
+    async fn recall(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
+        let Some(cache) = &self.0.kept else { return self.derive(grid, series, region).await };
+        let Some(key) = kept::key(self.dataset(), &**cache, (grid, series, region)).await? else {
+            return self.derive(grid, series, region).await;
+        };
+        let mut samples = Samples::zeroed(self.dataset().metadata().sample_type, region.count() as usize);
+        if !cache.load(key, samples.as_bytes_mut()).await {
+            samples = self.derive(grid, series, region).await?;
+            cache.store(key, samples.as_bytes()).await;
+        }
+        Ok(samples)
+    }
+
+    async fn derive(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
+        let metadata = self.dataset().metadata();
+        let Some((finer, axes)) = grid.finer(metadata) else { return self.guess(grid, series, region).await };
+        let factor = UVec3::from(axes) + 1;
+        let under = Region { start: region.start * factor, end: (region.end * factor).min(finer.extent(metadata)) };
+        let samples = self.read(finer, series, under).await?;
+        Ok(with_samples!(samples, values => downsample(values, under.size(), axes, series.reduction).into()))
+    }
+
+    /// All of the finest preview.
+    async fn guess(&self, grid: Grid, series: Series, whole: Region) -> Result<Samples, SourceError> {
+        let (lattice, dataset) = (Arc::new(Lattice::new(self.dataset(), grid)), self.dataset());
+        let in_chunks = dataset.source().grain(grid.stored) == dataset.metadata().levels[grid.stored].chunk;
+        let pieces = lattice.pieces().into_iter().map(|piece| -> BoxFuture<'static, _> {
+            let (reader, lattice) = (self.clone(), lattice.clone());
+            Box::pin(async move {
+                let samples = match in_chunks {
+                    true => reader.read(Grid::stored(grid.stored), series, piece).await?,
+                    false => reader.read_uncached(grid.stored, series, piece).await?,
+                };
+                Ok(with_samples!(samples, values => {
+                    let (part, picked) = lattice.pick(piece, values);
+                    (part, Samples::from(picked))
+                }))
+            })
+        });
+        let mut preview = Samples::zeroed(dataset.metadata().sample_type, whole.count() as usize);
+        let pieces: Vec<_> = pieces.collect();
+        self.share_out(pieces.into_iter(), |(part, samples)| paste(part, &samples, 0, whole, &mut preview)).await?;
+        Ok(preview)
+    }
+}
+
+/// Copies what two regions share from one channel of `source`.
+fn paste(from: Region, source: &Samples, plane: usize, to: Region, target: &mut Samples) {
+    with_samples!(source, values => {
+        let target = bytemuck::cast_slice_mut(target.as_bytes_mut());
+        Region::copy_overlap(from, &values[plane * from.count() as usize..], to, target);
+    });
 }
 
 /// A future that the executor can take.

@@ -59,7 +59,7 @@ fn loader(source: impl Source + 'static, reduction: Reduction, ram: u64) -> Resu
         pyramid,
         encoding: Encoding::new(dataset.metadata(), [0.0, 1.0]),
     };
-    Ok((Loader::new(Reader::new(&dataset, Arc::new(Threads), ram)?, 1 << 14), Arc::new(layer)))
+    Ok((Loader::new(Reader::new(&dataset, Arc::new(Threads), ram, None)?, 1 << 14), Arc::new(layer)))
 }
 
 fn key(level: usize, position: UVec3) -> PageKey {
@@ -123,6 +123,56 @@ fn a_chunk_is_decoded_once_for_all_pages_borders_and_levels() {
         load_level(&mut loader, &layer, level);
     }
     assert_eq!(READS.load(SeqCst), 40);
+}
+
+/// Slices that are computed as they are read, and counted.
+struct Slices(Metadata, AtomicUsize);
+
+impl Slices {
+    fn open(extent: UVec3, ram: u64) -> (Arc<Self>, Loader, Arc<Layer>) {
+        let metadata = Metadata::new(SampleType::U16, vec![StoredLevel::full(extent, Some(extent.with_z(1)))]);
+        let source = Arc::new(Self(metadata, AtomicUsize::new(0)));
+        let dataset = Dataset::new("slices", source.clone()).expect("it is valid");
+        let layer = Layer {
+            series: Series { time: 0, channel: 0, reduction: Reduction::Mean },
+            pyramid: Arc::new(dataset.pyramid(PageShape::cube(32), 0).expect("level 0 exists")),
+            encoding: Encoding::new(dataset.metadata(), [0.0, 1.0]),
+        };
+        let reader = Reader::new(&dataset, Arc::new(Threads), ram, None).expect("the budget is enough");
+        (source, Loader::new(reader, 1 << 17), Arc::new(layer))
+    }
+}
+
+impl Source for Slices {
+    fn metadata(&self) -> &Metadata {
+        &self.0
+    }
+
+    fn read(&self, read: Read) -> BoxFuture<'_, Result<Samples, SourceError>> {
+        self.1.fetch_add(1, SeqCst);
+        let row: Vec<_> = (0..read.region.end.x).map(|x| (x + 16 * read.region.start.z) as u16).collect();
+        Box::pin(async move { Ok(row.repeat(read.region.end.y as usize).into()) })
+    }
+}
+
+#[test]
+fn wide_slices_are_decoded_once_for_a_coarse_level_although_few_fit_in_memory() {
+    let (source, mut loader, layer) = Slices::open(uvec3(2048, 2048, 128), 160 << 20);
+    load_level(&mut loader, &layer, 4);
+    assert_eq!(source.1.load(SeqCst), 128);
+}
+
+#[test]
+fn a_preview_resembles_the_level_from_a_few_chunks() {
+    let (source, mut loader, layer) = Slices::open(uvec3(1024, 512, 2048), 512 << 20);
+    let top = layer.pyramid.levels.len() - 1;
+    assert!(layer.pyramid.levels[top].grid.preview);
+    let texels = load_level(&mut loader, &layer, top).remove(0).1.data.unwrap().texels;
+    assert!(source.1.load(SeqCst) <= 64);
+    for at in [uvec3(3, 2, 5), uvec3(15, 7, 31)] {
+        let texel = texels.get(Region::whole(UVec3::splat(34)).index_of(at + 1)).unwrap();
+        assert!((texel - f64::from(64 * at.x + 32 + 16 * (64 * at.z + 32))).abs() < 300.0, "{texel} at {at}");
+    }
 }
 
 #[test]

@@ -154,7 +154,7 @@ impl<'a> Tiler<'a> {
     /// Marches a tile's rays to their ends. `progress` is told how many have got there.
     async fn finish(&mut self, tile: Region, mut progress: impl FnMut(u64)) -> Result<(), VolumeError> {
         let pyramid = self.prepared.pyramid();
-        let eye_page = |level| eye_in_pages(self.view, self.prepared.metadata, &pyramid, level).floor();
+        let eye_page = |level| eye_in_pages(self.view, self.prepared.dataset.metadata(), &pyramid, level).floor();
         let eyes: Vec<DVec3> = pyramid.levels.iter().map(eye_page).collect();
         // Each step from page to page takes a ray further from the eye's page along some axis.
         let order = |level: u8, pages: Region| {

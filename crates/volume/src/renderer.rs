@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Shown};
-use brickyard_pyramid::{LayerId, Metadata, PageShape, Pyramid, Reduction};
-use brickyard_streaming::{Encoding, Layer, Reader, Series, TexelType};
+use brickyard_pyramid::{LayerId, PageShape, Pyramid, Reduction};
+use brickyard_streaming::{Dataset, Encoding, Layer, Reader, Series, TexelType};
 use glam::{UVec2, UVec3};
 use wgpu::BufferUsages;
 
@@ -17,7 +17,7 @@ use crate::{
 /// The format of a texture that is drawn into. It needs `STORAGE_BINDING` usage, and receives display values.
 pub const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-/// Small pages follow surfaces closely, so they make a budget go furthest.
+/// Small pages follow surfaces closely, so they make a budget or a network go furthest.
 const SMALL_PAGE: UVec3 = UVec3::splat(32);
 /// Large ones are a quarter faster to march through and twice as fast to upload.
 pub(crate) const LARGE_PAGE: UVec3 = UVec3::splat(64);
@@ -45,7 +45,7 @@ struct Current {
 /// A renderer that is ready to draw one view.
 pub(crate) struct Prepared<'a> {
     pub(crate) gpu: &'a Gpu,
-    pub(crate) metadata: &'a Metadata,
+    pub(crate) dataset: &'a Dataset,
     pub(crate) cache: &'a mut PageCache,
     pub(crate) pipelines: &'a mut Pipelines,
     uniform: &'a wgpu::Buffer,
@@ -102,14 +102,18 @@ impl VolumeRenderer {
     }
 
     fn new_cache(&self, shown: u32, border: UVec3) -> Result<PageCache, VolumeError> {
-        let metadata = self.reader.dataset().metadata();
+        let dataset = self.reader.dataset();
         let [small, large] =
-            [SMALL_PAGE, LARGE_PAGE].map(|size| pyramid(metadata, PageShape { size, border }, Detail::Auto));
+            [SMALL_PAGE, LARGE_PAGE].map(|size| pyramid(dataset, PageShape { size, border }, Detail::Auto));
         let (small, large) = (small?, large?);
-        let capacity =
-            Capacity { budget: self.budget, texel: TexelType::of(metadata.sample_type), pyramid: &large, shown };
-        let capacity =
-            if capacity.holds_everything(&self.gpu) { capacity } else { Capacity { pyramid: &small, ..capacity } };
+        let capacity = Capacity {
+            budget: self.budget,
+            texel: TexelType::of(dataset.metadata().sample_type),
+            pyramid: &large,
+            shown,
+        };
+        let is_plenty = capacity.holds_everything(&self.gpu) && !dataset.source().is_remote();
+        let capacity = if is_plenty { capacity } else { Capacity { pyramid: &small, ..capacity } };
         Ok(PageCache::new(&self.gpu, self.reader.clone(), &capacity)?)
     }
 
@@ -129,12 +133,12 @@ impl VolumeRenderer {
         };
         let current = match self.current.take() {
             Some(current) if current.view == *view => current,
-            before => Current::new(view, metadata, cache, before.as_ref())?,
+            before => Current::new(view, self.reader.dataset(), cache, before.as_ref())?,
         };
         let current = self.current.insert(current);
         Ok(Prepared {
             gpu: &self.gpu,
-            metadata,
+            dataset: self.reader.dataset(),
             cache,
             pipelines: &mut self.pipelines,
             uniform: &self.uniform,
@@ -143,30 +147,26 @@ impl VolumeRenderer {
     }
 }
 
-fn pyramid(metadata: &Metadata, shape: PageShape, detail: Detail) -> Result<Pyramid, VolumeError> {
+fn pyramid(dataset: &Dataset, shape: PageShape, detail: Detail) -> Result<Pyramid, VolumeError> {
     let first = if let Detail::Level(level) = detail { level as usize } else { 0 };
-    match Pyramid::new(metadata, shape, first) {
+    match dataset.pyramid(shape, first) {
         Some(pyramid) if pyramid.levels.len() <= MAX_LEVELS => Ok(pyramid),
         Some(_) => {
             Err(VolumeError::View(format!("its voxels are so uneven that it needs more than {MAX_LEVELS} levels")))
         }
         None => {
-            let last = (0..first).take_while(|&level| Pyramid::new(metadata, shape, level).is_some()).last();
+            let last = (0..first).take_while(|&level| dataset.pyramid(shape, level).is_some()).last();
             Err(VolumeError::View(format!("there is no level {first}: the last is {}", last.unwrap_or(0))))
         }
     }
 }
 
 impl Current {
-    fn new(
-        view: &View,
-        metadata: &Metadata,
-        cache: &mut PageCache,
-        before: Option<&Self>,
-    ) -> Result<Self, VolumeError> {
+    fn new(view: &View, dataset: &Dataset, cache: &mut PageCache, before: Option<&Self>) -> Result<Self, VolumeError> {
+        let metadata = dataset.metadata();
         let pyramid = match before.filter(|before| before.view.detail == view.detail) {
             Some(before) => before.layers[0].pyramid.clone(),
-            None => Arc::new(pyramid(metadata, cache.shape(), view.detail)?),
+            None => Arc::new(pyramid(dataset, cache.shape(), view.detail)?),
         };
         let (mut shown, mut windows) = (Vec::new(), Vec::new());
         for channel in &view.channels {
@@ -200,7 +200,7 @@ impl Prepared<'_> {
     pub(crate) fn bind(&self, target: &wgpu::TextureView, coarsening: f32) -> Result<wgpu::BindGroup, VolumeError> {
         let (Current { view, ids, windows, .. }, pyramid) = (self.current, self.pyramid());
         let mut uniform =
-            ViewUniform::new(view, self.metadata, &pyramid, windows, coarsening).map_err(VolumeError::View)?;
+            ViewUniform::new(view, self.dataset, &pyramid, windows, coarsening).map_err(VolumeError::View)?;
         for (index, level) in uniform.levels[..pyramid.levels.len()].iter_mut().enumerate() {
             for (&id, root) in ids.iter().zip(&mut level.roots) {
                 (*root, level.root_height) = self.cache.root(id, index);

@@ -77,7 +77,8 @@ fn structs_have_the_same_layout_in_rust_and_wgsl() {
     let view = offsets!(ViewUniform: right, pixel, up, first_level, forward, last_level, box_low, top_level, box_high,
         background, size, channels, levels);
     assert_eq!(layout(&module, "View"), (size_of::<ViewUniform>(), view));
-    let level = offsets!(LevelUniform: eye, step, per_voxel, root_height, base_page, near, last_page, far, roots);
+    let level =
+        offsets!(LevelUniform: eye, step, per_voxel, root_height, base_page, near, last_page, far, on_the_way, roots);
     assert_eq!(layout(&module, "Level"), (size_of::<LevelUniform>(), level));
     let channel = offsets!(ChannelUniform: color, density, low, high, gain);
     assert_eq!(layout(&module, "Channel"), (size_of::<ChannelUniform>(), channel));

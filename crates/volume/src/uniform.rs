@@ -4,6 +4,7 @@
 //! so that single precision is enough for a volume of any size.
 
 use brickyard_pyramid::{Level, Metadata, Pyramid};
+use brickyard_streaming::Dataset;
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3, IVec3, UVec2, Vec3, Vec4};
 
@@ -56,6 +57,8 @@ pub(crate) struct LevelUniform {
     pub(crate) near: f32,
     pub(crate) last_page: IVec3,
     pub(crate) far: f32,
+    pub(crate) on_the_way: u32,
+    padding: [u32; 3],
     pub(crate) roots: [u32; MAX_CHANNELS],
 }
 
@@ -73,11 +76,12 @@ impl ViewUniform {
     /// `windows` are in texel values. The caller fills in the roots.
     pub(crate) fn new(
         view: &View,
-        metadata: &Metadata,
+        dataset: &Dataset,
         pyramid: &Pyramid,
         windows: &[[f32; 2]],
         coarsening: f32,
     ) -> Result<Self, String> {
+        let metadata = dataset.metadata();
         let spacing = metadata.spacing();
         // Distances along a ray are in units of the smallest spacing.
         let unit = spacing.min_element();
@@ -106,8 +110,8 @@ impl ViewUniform {
         }
 
         // The depth at which each level takes over.
-        let fixed = (coarsening.ceil() as usize).min(pyramid.levels.len() - 1);
-        let near = |index: usize| match (pyramid.levels.get(index), view.detail) {
+        let fixed = (coarsening.ceil() as usize).min(pyramid.true_levels().len() - 1);
+        let near = |index: usize| match (pyramid.true_levels().get(index), view.detail) {
             (None, _) => f64::MAX,
             (Some(_), Detail::Level(_)) => {
                 if index <= fixed {
@@ -139,6 +143,8 @@ impl ViewUniform {
                 near: near as f32,
                 last_page,
                 far: far as f32,
+                // A slow level stands on far more data than the finer pages that are wanted.
+                on_the_way: if level.grid.preview { 3 } else { u32::from(!dataset.is_slow(level.grid)) },
                 ..LevelUniform::zeroed()
             };
             if near < far {

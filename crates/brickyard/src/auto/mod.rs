@@ -14,7 +14,14 @@ use crate::{Camera, Channel, Error, Lighting, MAX_CHANNELS, Mode, Scene, SceneCh
 const COLORS: [[f32; 3]; 6] =
     [[0.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 0.6, 1.0], [1.0, 0.8, 0.0], [1.0, 0.2, 0.1], [0.0, 1.0, 1.0]];
 
-pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2) -> Result<View, Error> {
+/// How much of the data is looked at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Look {
+    Glance,
+    Thorough,
+}
+
+pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2, look: Look) -> Result<View, Error> {
     let metadata = reader.dataset().metadata();
     let asked = scene.channels.clone().unwrap_or_else(|| default_channels(metadata));
     let mut view = unmeasured(metadata, scene, &asked, size);
@@ -27,8 +34,11 @@ pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2) -> Resu
         let window = asked.window.or(file_window(metadata, channel.index));
         let needs_density = asked.density.is_none() && view.mode == Mode::Dvr;
         let mut blocks = None;
-        if window.is_none() || needs_density || (frames && Overview::is_complete(metadata)) {
-            let overview = Overview::read(reader, scene.time, channel.index).await?;
+        if window.is_none() || needs_density || (frames && look == Look::Thorough && Overview::is_complete(metadata)) {
+            let overview = match look {
+                Look::Glance => Overview::glance(reader, scene.time, channel.index).await?,
+                Look::Thorough => Overview::read(reader, scene.time, channel.index).await?,
+            };
             let contrast = Contrast::new(overview.values);
             channel.window = window.unwrap_or_else(|| contrast.window());
             channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata));
@@ -74,7 +84,7 @@ fn unmeasured(metadata: &Metadata, scene: &Scene, asked: &[SceneChannel], size: 
 }
 
 /// The channels that the file does not hide, as far as they can be shown together.
-fn default_channels(metadata: &Metadata) -> Vec<SceneChannel> {
+pub(crate) fn default_channels(metadata: &Metadata) -> Vec<SceneChannel> {
     let all_hidden = metadata.channels.iter().all(|info| info.hidden);
     let shown = metadata.channels.iter().zip(0..).filter(|(info, _)| all_hidden || !info.hidden);
     shown.take(MAX_CHANNELS).map(|(_, index)| SceneChannel { index: Some(index), ..Default::default() }).collect()

@@ -1,6 +1,8 @@
 //! A bounded look at one channel, from which contrast and framing are chosen.
 
-use brickyard_pyramid::{Metadata, Read, Reduction, Region, Rescale, Sample, StoredLevel, with_samples};
+use brickyard_pyramid::{
+    Grid, Metadata, PageShape, Read, Reduction, Region, Rescale, Sample, StoredLevel, with_samples,
+};
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 use glam::UVec3;
@@ -34,6 +36,16 @@ impl Overview {
         Region::whole(metadata.extent()).count() <= most_read(metadata)
     }
 
+    /// The coarsest level alone, which the first frame needs anyway.
+    pub(super) async fn glance(reader: &Reader, time: u32, channel: u32) -> Result<Self, Error> {
+        let rescale = reader.dataset().metadata().rescale;
+        let top = reader.dataset().pyramid(PageShape::cube(32), 0).and_then(|mut pyramid| pyramid.levels.pop());
+        let Some(top) = top else { return Self::read(reader, time, channel).await };
+        let read = (Series { time, channel, reduction: Reduction::Mean }, Region::whole(top.extent));
+        let digest = move |_, samples: &_| with_samples!(samples, values => some_of(values, 1, rescale));
+        Ok(Self { values: reader.scan(top.grid, std::iter::once(read), digest).try_concat().await?, blocks: None })
+    }
+
     /// Values come from full resolution, since averaging hides the noise and dims what is thin.
     pub(super) async fn read(reader: &Reader, time: u32, channel: u32) -> Result<Self, Error> {
         let metadata = reader.dataset().metadata();
@@ -52,7 +64,7 @@ impl Overview {
 
         let series = Series { time, channel, reduction: Reduction::Mean };
         let reads = indices.into_iter().map(|index| (series, Region::tile(index, piece, extent)));
-        let mut pieces = reader.scan(0, reads, move |region, samples| {
+        let mut pieces = reader.scan(Grid::stored(0), reads, move |region, samples| {
             with_samples!(samples, values => Self {
                 values: some_of(values, one_in, rescale),
                 blocks: complete.then(|| block_maxima(values, region, rescale)),
@@ -101,7 +113,7 @@ async fn bright_places(reader: &Reader, time: u32, channel: u32, count: u64) -> 
     let series = Series { time, channel, reduction: Reduction::Mean };
     let reads =
         Region::whole(extent).tiles(piece).positions().map(|index| (series, Region::tile(index, piece, extent)));
-    let voxels = reader.scan(level, reads, move |region, samples| {
+    let voxels = reader.scan(Grid::stored(level), reads, move |region, samples| {
         let real = |index| samples.get(index).map(|stored| rescale.apply(stored)).filter(|real| real.is_finite());
         region.positions().enumerate().filter_map(|(index, at)| Some((at, real(index)?))).collect::<Vec<_>>()
     });

@@ -112,6 +112,21 @@ impl Source for ArraySource {
         Box::pin(self.gather(read))
     }
 
+    fn grain(&self, level: usize) -> Option<UVec3> {
+        let rows = self.image.levels[level].chunk.is_none() && !self.is_remote();
+        let chunk = self.metadata.levels[level].chunk?;
+        let fastest = self.image.axes.iter().rev().find_map(|axis| axis.spatial_index());
+        Some(if rows {
+            UVec3::from([0, 1, 2].map(|axis| if Some(axis) == fastest { chunk[axis] } else { 1 }))
+        } else {
+            chunk
+        })
+    }
+
+    fn is_remote(&self) -> bool {
+        self.input.is_remote()
+    }
+
     fn bytes_read(&self) -> u64 {
         self.input.bytes_read()
     }

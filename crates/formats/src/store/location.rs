@@ -14,7 +14,9 @@ use brickyard_pyramid::SourceError;
 use futures::future::try_join_all;
 use parking_lot::Mutex;
 
-use super::{Digest, Entry, Object, Prefetch, Store, Version, local::LocalStore, stamp::Ledger};
+use super::{
+    Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version, display_name, local::LocalStore, stamp::Ledger,
+};
 use crate::Result;
 
 const MAX_HEAD_BYTES: u64 = 64 << 20;
@@ -44,10 +46,9 @@ struct Input {
 
 impl Location {
     /// Chooses the store for what the user typed.
-    pub fn parse(input: &str) -> Result<Self> {
-        if let Some((scheme, _)) = input.split_once("://") {
-            // The rest of a URL may hold credentials.
-            return Err(SourceError::new(format_args!("{scheme}://"), "only local files and folders can be opened"));
+    pub fn parse(input: &str, options: &RemoteOptions) -> Result<Self> {
+        if input.contains("://") {
+            return Self::remote(input, options).map_err(|cause| SourceError::new(display_name(input), cause));
         }
         if input.is_empty() {
             return Err(SourceError::new("input", "its path is empty"));
@@ -55,6 +56,16 @@ impl Location {
         let trimmed = input.trim_end_matches(is_separator);
         let key = if trimmed.is_empty() { input } else { trimmed };
         Ok(Self::new(Arc::new(LocalStore), key.into()))
+    }
+
+    #[cfg(feature = "remote")]
+    fn remote(input: &str, options: &RemoteOptions) -> Result<Self, String> {
+        super::remote::RemoteStore::new(input, options).map(|(store, key)| Self::new(Arc::new(store), key))
+    }
+
+    #[cfg(not(feature = "remote"))]
+    fn remote(_: &str, _: &RemoteOptions) -> Result<Self, String> {
+        Err("opening an address needs the feature `remote`".into())
     }
 
     fn new(store: Arc<dyn Store>, key: String) -> Self {
@@ -91,7 +102,11 @@ impl Location {
     }
 
     pub fn bytes_read(&self) -> u64 {
-        self.input.bytes_read.load(Ordering::Relaxed)
+        self.store.bytes_fetched().unwrap_or_else(|| self.input.bytes_read.load(Ordering::Relaxed))
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.store.bytes_fetched().is_some()
     }
 
     /// Its path from the input, or from the input's folder. It is the same however the input was spelled.
@@ -115,7 +130,7 @@ impl Location {
                 return Ok(Some(digest.0));
             }
             let versions = try_join_all(batch.iter().map(Self::version)).await?;
-            let ledger = self.input.ledger.lock();
+            let mut ledger = self.input.ledger.lock();
             for (object, version) in batch.iter().zip(versions) {
                 let Some(longer) = ledger.add(digest, object.relative_path(), version) else { return Ok(None) };
                 digest = longer;
@@ -124,19 +139,17 @@ impl Location {
     }
 
     async fn version(&self) -> Result<Version> {
+        // A server is asked only once. If the object changes later, no source that is opened then gives the same stamp.
+        if let Some(first) = self.input.ledger.lock().first(self.relative_path()).filter(|_| self.is_remote()) {
+            return Ok(first);
+        }
         self.store.version(&self.key).await.map_err(|cause| self.error(cause))
     }
 
     pub async fn open_if_present(&self, prefetch: Prefetch) -> Result<Option<File>> {
-        let file = self.open_briefly(prefetch).await?;
-        let version = file.as_ref().map_or(Version::Absent, |file| file.object.version());
-        self.input.ledger.lock().note(self.relative_path(), version);
-        Ok(file)
-    }
-
-    /// As `open_if_present`, for an object of which nothing is kept, so that it cannot go stale.
-    pub async fn open_briefly(&self, prefetch: Prefetch) -> Result<Option<File>> {
         let object = self.store.open(&self.key, prefetch).await.map_err(|cause| self.error(cause))?;
+        let version = object.as_ref().map_or(Version::Absent, |object| object.version());
+        self.input.ledger.lock().note(self.relative_path(), version);
         Ok(object.map(|object| File { location: self.clone(), object }))
     }
 
@@ -195,6 +208,13 @@ impl File {
         let mut bytes = vec![0; len as usize];
         self.read_into(&[range], &mut bytes).await?;
         Ok(bytes)
+    }
+
+    /// As `read_up_to`, for the first of several small reads that tend to lie close together.
+    pub async fn read_ahead(&self, start: u64, len: u64) -> Result<Vec<u8>> {
+        let range = start.min(self.size())..start.saturating_add(len).min(self.size());
+        self.object.read_ahead(range).await.map_err(|cause| self.error(cause))?;
+        self.read_up_to(start, len).await
     }
 
     /// Parses a header of unknown length, from ever longer starts of the file until one is enough.

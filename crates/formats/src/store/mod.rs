@@ -1,14 +1,20 @@
 //! Where bytes come from. Readers see only this, so that a new kind of storage needs no change to them.
 
+mod address;
 mod local;
 mod location;
+#[cfg(feature = "remote")]
+mod remote;
 mod stamp;
 
 use std::{io, ops::Range, sync::Arc};
 
 use brickyard_pyramid::{BoxFuture, Shareable};
 
-pub use self::stamp::Version;
+pub use self::{
+    address::{Credentials, RemoteOptions, display_name},
+    stamp::Version,
+};
 pub(crate) use self::{
     local::LocalObject,
     location::{File, Location, Locations},
@@ -31,6 +37,11 @@ pub trait Store: Shareable {
 
     /// How messages name `key`. It must hold no credentials.
     fn describe(&self, key: &str) -> String;
+
+    /// The bytes that have crossed the network so far, or `None` if the store is local.
+    fn bytes_fetched(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// Bytes that can be read in any order, by many readers at once.
@@ -43,6 +54,11 @@ pub trait Object: Shareable {
 
     /// Fills `into` with the ranges, one after the other. They lie inside the object and add up to its length.
     fn read<'a>(&'a self, ranges: &'a [Range<u64>], into: &'a mut [u8]) -> BoxFuture<'a, io::Result<()>>;
+
+    /// Says that this range is about to be read, and then small pieces that may lie just after it.
+    fn read_ahead(&self, _range: Range<u64>) -> BoxFuture<'_, io::Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 /// What will be read first, so that a distant store can fetch it with the request that opens the object.

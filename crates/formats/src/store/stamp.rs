@@ -42,15 +42,21 @@ impl Digest {
     }
 }
 
-/// The version in which each object was first opened, by the hash of its path.
+/// The version in which each object was first seen, by the hash of its path.
 ///
-/// Readers keep headers, indexes and open files, so this is what they may still deliver after an object has changed.
+/// Readers keep headers and open files, and the engine keeps chunks, so this is what may still be in use after an
+/// object has changed.
 #[derive(Default)]
 pub struct Ledger(HashMap<u128, Version>);
 
 impl Ledger {
-    pub fn note(&mut self, path: &str, version: Version) {
-        self.0.entry(Digest::default().bytes(path).0).or_insert(version);
+    /// Gives the version that was noted first.
+    pub fn note(&mut self, path: &str, version: Version) -> Version {
+        *self.0.entry(Digest::default().bytes(path).0).or_insert(version)
+    }
+
+    pub fn first(&self, path: &str) -> Option<Version> {
+        self.0.get(&Digest::default().bytes(path).0).copied()
     }
 
     /// Adds every object that was opened so far.
@@ -61,8 +67,7 @@ impl Ledger {
     }
 
     /// Adds an object's present state. Values from a stale reader get a stamp that no fresh one gives.
-    pub fn add(&self, digest: Digest, path: &str, present: Version) -> Option<Digest> {
-        let first = self.0.get(&Digest::default().bytes(path).0).copied().unwrap_or(present);
-        digest.bytes(path).version(first)?.version(present)
+    pub fn add(&mut self, digest: Digest, path: &str, present: Version) -> Option<Digest> {
+        digest.bytes(path).version(self.note(path, present))?.version(present)
     }
 }

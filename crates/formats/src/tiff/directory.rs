@@ -96,7 +96,7 @@ impl Container {
     pub async fn directory(&self, offset: u64) -> Result<Directory> {
         let count_bytes = if self.word == 4 { 2 } else { 8 };
         self.file.range(offset, count_bytes as u64)?;
-        let mut bytes = self.file.read_up_to(offset, FIRST_READ_BYTES).await?;
+        let mut bytes = self.file.read_ahead(offset, FIRST_READ_BYTES).await?;
         let count = u16::try_from(self.unsigned(&bytes[..count_bytes]))
             .map_err(|_| self.file.error("a directory is damaged"))?;
         let end = count_bytes + usize::from(count) * self.entry_bytes();

@@ -42,7 +42,7 @@ impl ChunkReader {
     async fn locate(&self, level: usize, chunk: &[u64]) -> Result<Option<Stored>> {
         let array = &self.levels[level];
         let Some(sharding) = &array.sharding else {
-            let file = array.file_of(chunk)?.open_briefly(Prefetch::Whole).await?;
+            let file = array.file_of(chunk)?.open_if_present(Prefetch::Whole).await?;
             return Ok(file.map(|file| Stored { start: 0, len: file.size(), file }));
         };
         let along_axes = || chunk.iter().zip(&sharding.chunks_per_shard);

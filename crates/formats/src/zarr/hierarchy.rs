@@ -22,20 +22,44 @@ pub struct Node {
     /// `Null` for a group.
     pub array: Value,
     attributes: Value,
+    version: u8,
 }
 
 impl Node {
     pub async fn read(location: &Location) -> Result<Option<Self>> {
-        let node = |array, attributes| Some(Self { location: location.clone(), array, attributes });
-        if let Some(document) = read_json(location, "zarr.json").await? {
-            let attributes = document["attributes"].clone();
-            return Ok(node(if document["node_type"] == "array" { document } else { Value::Null }, attributes));
-        }
-        let (array, attributes) = (read_json(location, ".zarray").await?, read_json(location, ".zattrs").await?);
-        if array.is_none() && attributes.is_none() && read_json(location, ".zgroup").await?.is_none() {
-            return Ok(None);
-        }
-        Ok(node(array.unwrap_or_default(), attributes.unwrap_or_default()))
+        let [document, array, attributes, group] = METADATA_FILES.map(|name| read_json(location, name));
+        // A bucket that may not be listed answers 403 for what is absent, so a failure counts only if nothing is found.
+        let (array, attributes) = match futures::join!(document, array, attributes, group) {
+            (Ok(Some(document)), ..) => return Ok(Some(Self::of_version_3(location, document))),
+            (_, Ok(Some(array)), attributes, _) => (array, attributes?),
+            (_, _, attributes, Ok(Some(_))) => (Value::Null, attributes?),
+            (document, array, attributes, group) => match document.and(array).and(group).and(attributes)? {
+                None => return Ok(None),
+                attributes => (Value::Null, attributes),
+            },
+        };
+        Ok(Some(Self { location: location.clone(), array, attributes: attributes.unwrap_or_default(), version: 2 }))
+    }
+
+    fn of_version_3(location: &Location, document: Value) -> Self {
+        let attributes = document["attributes"].clone();
+        let array = if document["node_type"] == "array" { document } else { Value::Null };
+        Self { location: location.clone(), array, attributes, version: 3 }
+    }
+
+    /// One of an image's arrays, with a single request.
+    pub async fn level(&self, path: &str) -> Result<Self> {
+        let location = self.location.join(path)?;
+        let node = match self.version {
+            3 => read_json(&location, "zarr.json").await?.map(|document| Self::of_version_3(&location, document)),
+            version => read_json(&location, ".zarray").await?.map(|array| Self {
+                location: location.clone(),
+                array,
+                attributes: Value::Null,
+                version,
+            }),
+        };
+        node.filter(Self::is_array).ok_or_else(|| location.error("this level is listed, but its array is missing"))
     }
 
     pub fn is_array(&self) -> bool {

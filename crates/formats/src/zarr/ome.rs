@@ -12,14 +12,10 @@ use crate::{
 
 pub async fn open(group: &Node) -> Result<Image> {
     let multiscale = &group.ome("multiscales")[0];
-    let mut arrays = Vec::new();
-    for dataset in items(&multiscale["datasets"]) {
-        let path = path(&dataset["path"]).ok_or_else(|| group.location.error("one of its levels has no path"))?;
-        let Some(node) = group.child(&path).await?.filter(Node::is_array) else {
-            return Err(group.location.join(&path)?.error("this level is listed, but its array is missing"));
-        };
-        arrays.push(ZarrArray::new(&node)?);
-    }
+    let paths = items(&multiscale["datasets"]).iter().map(|dataset| path(&dataset["path"])).collect::<Option<Vec<_>>>();
+    let paths = paths.ok_or_else(|| group.location.error("one of its levels has no path"))?;
+    let nodes = futures::future::try_join_all(paths.iter().map(|path| group.level(path))).await?;
+    let arrays = nodes.iter().map(ZarrArray::new).collect::<Result<_>>()?;
     let mut image = assemble(multiscale, arrays).map_err(|cause| group.location.error(cause))?;
     image.channels = items(&group.ome("omero")["channels"]).iter().map(channel).collect();
     Ok(image)

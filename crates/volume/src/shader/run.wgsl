@@ -73,7 +73,7 @@ fn stand_in(missing: Run, level: u32, ray: Ray, k: f32, channel: u32, threshold:
     var wanted = missing.found;
     for (var coarser = level + 1; coarser <= view.top_level && run.found.kind == MISSING; coarser++) {
         // Every other level is loaded on the way down: a sharper stand-in for a sixty-fourth more data.
-        if ((coarser - level) & 1) == 1 {
+        if ((view.levels[coarser - 1].on_the_way >> ((coarser - 1 - level) & 1)) & 1) == 1 {
             wanted = run.found;
         }
         let leg = leg_on(coarser, ray, step);

@@ -22,6 +22,8 @@ struct Level {
     near: f32,
     last_page: vec3i,
     far: f32,
+    // Whether it is loaded on the way to a level that is an even (bit 0) or odd (bit 1) number finer.
+    on_the_way: u32,
     roots: array<vec4u, MAX_CHANNELS / 4>,
 }
 

@@ -1,4 +1,6 @@
-//! A device, threads and default budgets, for programs that have none of their own.
+//! A device, threads, a cache on disk and default budgets, for programs that have none of their own.
+
+mod disk_cache;
 
 use std::{num::NonZero, sync::Arc};
 
@@ -7,6 +9,7 @@ use futures::executor::ThreadPool;
 pub use pollster::block_on;
 use wgpu::DeviceType;
 
+pub use self::disk_cache::DiskCache;
 use crate::{Error, Executor, Gpu, Options};
 
 const GIB: u64 = 1 << 30;

@@ -1,44 +1,10 @@
-//! The command as users run it.
+//! Results, messages and exit codes.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Output},
-};
+use std::{fs, path::Path};
 
 use serde_json::{Value, json};
 
-fn run(folder: &Path, line: &str) -> Output {
-    command(folder, line).output().expect("the command starts")
-}
-
-fn command(folder: &Path, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_brickyard"));
-    command.current_dir(folder).args(line.split(' '));
-    command
-}
-
-fn succeed(folder: &Path, line: &str) -> Vec<u8> {
-    let output = run(folder, line);
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    output.stdout
-}
-
-/// The one error message, which must come with exit code 1 and no result.
-fn message(output: Output) -> String {
-    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-    let lines: Vec<_> = stderr.lines().filter(|line| !line.starts_with("note: ")).collect();
-    assert_eq!((output.status.code(), lines.len(), output.stdout.len()), (Some(1), 1, 0), "{stderr}");
-    lines[0].into()
-}
-
-fn pixels(path: &Path) -> (u32, u32, Vec<u8>) {
-    let mut reader =
-        png::Decoder::new(std::io::Cursor::new(fs::read(path).expect("it exists"))).read_info().expect("it is a PNG");
-    let mut bytes = vec![0; reader.output_buffer_size().expect("it is small")];
-    let frame = reader.next_frame(&mut bytes).expect("it is whole");
-    (frame.width, frame.height, bytes)
-}
+use crate::support::*;
 
 #[test]
 fn render_and_bench_draw_the_same_picture() {
@@ -129,43 +95,4 @@ fn falling_back_to_the_software_driver_is_announced() {
     let is_software = String::from_utf8_lossy(&output.stdout).contains("llvmpipe");
     assert!(output.status.success());
     assert_eq!(String::from_utf8_lossy(&output.stderr).contains("draws on the CPU"), is_software);
-}
-
-/// These need the sample files in `../shared`.
-mod corpus {
-    use super::*;
-
-    fn corpus() -> std::path::PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus")
-    }
-
-    #[test]
-    fn statistics_are_of_real_finite_values() {
-        let manifest: Value = serde_json::from_slice(&fs::read(corpus().join("manifest.json")).unwrap()).unwrap();
-        for path in ["nifti/functional.nii", "nifti/resampled_anat_moved.nii", "ome-zarr/6001240_labels_v0.5.zarr"] {
-            let truth =
-                &manifest["entries"].as_array().unwrap().iter().find(|entry| entry["path"] == path).unwrap()["truth"];
-            let info: Value =
-                serde_json::from_slice(&succeed(&corpus(), &format!("info {path} --json --stats"))).unwrap();
-            for key in ["min", "max", "mean"] {
-                assert!(
-                    (info[key].as_f64().unwrap() / truth[key].as_f64().unwrap() - 1.0).abs() < 1e-9,
-                    "{key} of {path}"
-                );
-            }
-        }
-    }
-
-    #[test]
-    fn a_brain_is_framed_and_exposed_with_no_options() {
-        let folder = tempfile::tempdir().unwrap();
-        fs::copy(corpus().join("nifti/ch2better.nii.gz"), folder.path().join("brain.nii.gz")).unwrap();
-        succeed(folder.path(), "render brain.nii.gz -o brain.png --size 160x120");
-        let (.., rgb) = pixels(&folder.path().join("brain.png"));
-        let count = |range: std::ops::RangeInclusive<u8>| {
-            rgb.iter().filter(|part| range.contains(part)).count() * 100 / rgb.len()
-        };
-        assert!(count(80..=250) > 30 && count(255..=255) == 0);
-        assert!(rgb[..3 * 160].iter().chain(&rgb[3 * 160 * 119..]).all(|&part| part == 0));
-    }
 }
