@@ -19,9 +19,14 @@
 mod auto;
 mod demo;
 mod error;
+#[cfg(feature = "figures")]
+pub mod figure;
+mod film;
 #[cfg(feature = "native")]
 pub mod native;
 mod open;
+mod pick;
+mod playback;
 mod renderer;
 mod scene;
 mod statistics;
@@ -29,15 +34,23 @@ mod statistics;
 pub use brickyard_paging::{CacheStatus, Gpu, Readback};
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
 pub use brickyard_volume::{
-    Camera, Channel, Detail, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, Mode, Picture, TARGET_FORMAT, View,
+    Camera, Channel, ColorMap, DEPTH_FORMAT, Detail, HostDepth, LabelStyle, Labels, Lighting, MAX_CHANNELS,
+    MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES, Mode, Picture, Placement, Plane, Projection, Refinement, Refiner, Slice,
+    TARGET_FORMAT, Target, View,
 };
 pub use error::Error;
+pub use film::Film;
 pub use glam;
 pub use open::open;
 #[cfg(feature = "formats")]
 pub use open::open_with;
+pub use pick::Pick;
+pub use playback::Playback;
 pub use renderer::{Options, Renderer};
-pub use scene::{Scene, SceneCamera, SceneChannel};
+pub use scene::{
+    Axis, Color, LabelId, Lens, ScaleBar, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneFigure,
+    SceneFilm, SceneLabels, SceneSlice, SceneVolume, Side, Transform,
+};
 pub use statistics::Statistics;
 pub use wgpu;
 

@@ -1,13 +1,15 @@
 //! The renderer that most programs use.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use brickyard_streaming::Reader;
+use brickyard_streaming::{Reader, StreamError};
 use brickyard_volume::VolumeRenderer;
 
 use crate::{
-    CacheStatus, Dataset, Error, Executor, Gpu, LevelCache, Picture, Scene, View,
+    CacheStatus, Dataset, Error, Executor, Gpu, LevelCache, Pick, Picture, Refinement, Refiner, Scene, Target, View,
     auto::{self, Look},
+    pick,
+    source::Metadata,
 };
 
 /// What a renderer may use.
@@ -31,10 +33,10 @@ impl Options {
     }
 }
 
-/// Draws one dataset, and keeps its caches from picture to picture.
+/// Draws some datasets, and keeps its caches from picture to picture.
 pub struct Renderer {
-    reader: Reader,
-    volume: VolumeRenderer,
+    readers: Vec<Reader>,
+    pub(crate) volume: VolumeRenderer,
 }
 
 impl Renderer {
@@ -43,8 +45,34 @@ impl Renderer {
     /// # Errors
     /// If the RAM budget is too small for this data's chunks.
     pub fn new(gpu: &Gpu, dataset: &Dataset, options: &Options) -> Result<Self, Error> {
-        let reader = Reader::new(dataset, options.executor.clone(), options.ram, options.level_cache.clone())?;
-        Ok(Self { volume: VolumeRenderer::new(gpu, reader.clone(), options.gpu_memory), reader })
+        Self::with_datasets(gpu, std::slice::from_ref(dataset), options)
+    }
+
+    /// For a [`Scene`] with further volumes or labels. They share both budgets.
+    ///
+    /// # Errors
+    /// As for [`Self::new`].
+    pub fn with_datasets(gpu: &Gpu, datasets: &[Dataset], options: &Options) -> Result<Self, Error> {
+        let count = datasets.len() as u64;
+        let reader =
+            |dataset| Reader::new(dataset, options.executor.clone(), options.ram / count, options.level_cache.clone());
+        let readers = datasets.iter().map(reader).collect::<Result<Vec<_>, _>>().map_err(|error| match error {
+            StreamError::Budget { name, needed, .. } => {
+                StreamError::Budget { name, given: options.ram, needed: needed.saturating_mul(count) }
+            }
+            other => other,
+        })?;
+        Ok(Self { volume: VolumeRenderer::new(gpu, readers.clone(), options.gpu_memory), readers })
+    }
+
+    /// That of each of its datasets.
+    pub fn metadata(&self) -> Vec<&Metadata> {
+        self.readers.iter().map(|reader| reader.dataset().metadata()).collect()
+    }
+
+    /// The number of time points that a view can be at.
+    pub fn time_points(&self, view: &View) -> u32 {
+        view.time_points(&self.metadata())
     }
 
     /// Makes the choices that a scene leaves open, for a picture of `[width, height]`. Framing and contrast are
@@ -53,8 +81,8 @@ impl Renderer {
     /// # Errors
     /// If the scene does not fit the data, or the data cannot be read.
     pub fn view(&self, scene: &Scene, size: [u32; 2]) -> impl Future<Output = Result<View, Error>> + use<> {
-        let (reader, scene) = (self.reader.clone(), scene.clone());
-        async move { auto::resolve(&reader, &scene, size.into(), Look::Thorough).await }
+        let (readers, scene) = (self.readers.clone(), scene.clone());
+        async move { auto::resolve(&readers, &scene, size.into(), Look::Thorough).await }
     }
 
     /// A view to [draw](Self::draw) while [`Self::view`] is still measuring. It needs only the coarsest page.
@@ -62,7 +90,7 @@ impl Renderer {
     /// # Errors
     /// As for [`Self::view`].
     pub async fn first_view(&self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
-        auto::resolve(&self.reader, scene, size.into(), Look::Glance).await
+        auto::resolve(&self.readers, scene, size.into(), Look::Glance).await
     }
 
     /// The final picture, which is the same at any budget. `progress` is told the fraction done.
@@ -73,19 +101,56 @@ impl Renderer {
         Ok(self.volume.render(view, progress).await?)
     }
 
+    /// As [`Self::render`], with the physical distance along each ray to its first surface, or infinity.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub async fn render_with_depth(
+        &mut self,
+        view: &View,
+        progress: impl FnMut(f64),
+    ) -> Result<(Picture, Vec<f32>), Error> {
+        Ok(self.volume.render_with_depth(view, progress).await?)
+    }
+
+    /// What shows most in the pixel `[x, y]`, from full resolution. `None` if nothing does.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub async fn pick(&mut self, view: &View, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
+        let Some(position) = self.volume.point_at(view, pixel.into()).await? else { return Ok(None) };
+        pick::at(&self.readers, view, pixel.into(), position).await.map(Some)
+    }
+
     /// Encodes an interactive frame into a [`TARGET_FORMAT`](crate::TARGET_FORMAT) storage texture, from the pages
     /// that are there. It never waits. Submit the encoder before the next call, and keep drawing until the status
     /// is [settled](CacheStatus::settled).
     ///
     /// # Errors
     /// As for [`Self::render`].
-    pub fn draw(
+    pub fn draw<'a>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         view: &View,
-        target: &wgpu::TextureView,
+        target: impl Into<Target<'a>>,
     ) -> Result<CacheStatus, Error> {
-        Ok(self.volume.draw(encoder, view, target)?)
+        Ok(self.volume.draw(encoder, view, target.into())?)
+    }
+
+    /// As [`Self::draw`], for a window: keep drawing until the result is [idle](Refinement::idle). `last_frame` is
+    /// how long the frame before took.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub fn refine<'a>(
+        &mut self,
+        refiner: &mut Refiner,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+        target: impl Into<Target<'a>>,
+        last_frame: Duration,
+    ) -> Result<Refinement, Error> {
+        Ok(refiner.draw(&mut self.volume, encoder, (view, target.into()), last_frame)?)
     }
 
     #[doc(hidden)]

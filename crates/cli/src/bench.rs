@@ -8,11 +8,7 @@ use clap::Args;
 use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
 
-use crate::{
-    options::Drawing,
-    output::{self, PngFile},
-    timer::GpuTimer,
-};
+use crate::{drawing::Drawing, files::OutputFile, output, timer::GpuTimer};
 
 #[derive(Args)]
 pub struct Bench {
@@ -25,6 +21,9 @@ pub struct Bench {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Move each channel's window a little for every timed frame, as a slider does
+    #[arg(long)]
+    drag_window: bool,
     #[command(flatten)]
     drawing: Drawing,
 }
@@ -44,15 +43,17 @@ struct Session<'a> {
 impl Bench {
     pub async fn run(self) -> Result<()> {
         let drawing = &self.drawing;
-        let file = self.output.as_ref().map(|path| PngFile::new(path, &drawing.reading.input)).transpose()?;
-        let (scene, gpu) = (drawing.scene()?, drawing.gpu().await?);
+        let scene = drawing.scene()?;
+        let file =
+            self.output.as_ref().map(|path| OutputFile::new(path, "png", &drawing.inputs(&scene))).transpose()?;
+        let gpu = drawing.gpu().await?;
         let timer = GpuTimer::new(&gpu)?;
 
         let opened = Instant::now();
-        let dataset = drawing.reading.open().await?;
-        let renderer = drawing.renderer(&gpu, &dataset, &scene)?;
-        let view = renderer.first_view(&scene, drawing.size).await.map_err(|error| drawing.explain(error))?;
-        let measuring = Some(renderer.view(&scene, drawing.size).boxed_local());
+        let mut inputs = drawing.open(scene).await?;
+        let renderer = drawing.renderer(&gpu, &mut inputs)?;
+        let view = renderer.first_view(&inputs.scene, inputs.size).await.map_err(|error| drawing.explain(error))?;
+        let measuring = Some(renderer.view(&inputs.scene, inputs.size).boxed_local());
         let most = gpu.device.limits().max_texture_dimension_2d;
         ensure!(view.size.max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
         let target = Picture::target(&gpu, view.size);
@@ -60,31 +61,36 @@ impl Bench {
             Session { drawing, gpu: &gpu, renderer, view, measuring, target, opened, first_image_ms: None };
 
         let mut converged_ms = session.settle().await?;
-        let (mut gpu_ms, mut frame_ms) = (Vec::new(), Vec::new());
-        while gpu_ms.len() < self.frames as usize {
-            let (gpu_time, wall_time) = session.time_frame(&timer).await?;
-            gpu_ms.push(gpu_time);
-            frame_ms.push(wall_time);
+        let (mut times, still) = (Vec::new(), session.view.channels.clone());
+        while times.len() < self.frames as usize {
+            for (channel, still) in session.view.channels.iter_mut().zip(&still).filter(|_| self.drag_window) {
+                let [low, high] = still.window;
+                channel.window =
+                    [low, high].map(|edge| edge + (high - low) * 0.02 * (times.len() as f64 / 2.0).sin().abs());
+            }
+            times.push(session.time_frame(&timer).await?);
             // A coarsened view may find room for more detail after all.
-            if !session.renderer.status().settled {
-                (converged_ms, gpu_ms, frame_ms) = (session.settle().await?, Vec::new(), Vec::new());
+            if !session.renderer.status().settled && !self.drag_window {
+                (converged_ms, times) = (session.settle().await?, Vec::new());
             }
         }
+        let median = |which: usize| median(times.iter().map(|frame| frame[which]).collect());
         if let Some(file) = file {
-            file.write(&session.picture().await?)?;
+            file.write_png(&session.picture().await?, None)?;
         }
 
         let status = session.renderer.status();
         let report = json!({
             "adapter": gpu.device.adapter_info().name,
-            "gpu_ms": median(gpu_ms),
-            "frame_ms": median(frame_ms),
+            "gpu_ms": median(0),
+            "frame_ms": median(1),
+            "encode_ms": median(2),
             "first_image_ms": session.first_image_ms.unwrap_or(converged_ms),
             "converged_ms": converged_ms,
             "gpu_bytes": status.gpu_bytes,
             "page_table_bytes": status.table_bytes,
             "peak_rss_bytes": peak_rss_bytes(),
-            "bytes_read": dataset.source().bytes_read(),
+            "bytes_read": inputs.datasets.iter().map(|dataset| dataset.source().bytes_read()).sum::<u64>(),
             "resident_pages": status.resident_pages,
             "loaded_pages": status.loaded_pages,
             "coarsened": status.coarsening > 0.0,
@@ -127,17 +133,19 @@ impl Session<'_> {
         }
     }
 
-    /// The GPU's time and the wall time of one frame.
-    async fn time_frame(&mut self, timer: &GpuTimer) -> Result<(f64, f64)> {
+    /// The GPU's time for one frame, the wall time from submitting it, and the time to encode it.
+    async fn time_frame(&mut self, timer: &GpuTimer) -> Result<[f64; 3]> {
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         timer.start(&mut encoder);
+        let started = Instant::now();
         self.draw(&mut encoder)?;
+        let encode_ms = milliseconds(started);
         let gpu_ms = timer.stop(&mut encoder);
         let submitted = Instant::now();
         self.gpu.queue.submit([encoder.finish()]);
         self.gpu.wait()?;
         let frame_ms = milliseconds(submitted);
-        Ok((gpu_ms.await?, frame_ms))
+        Ok([gpu_ms.await?, frame_ms, encode_ms])
     }
 
     async fn picture(&self) -> Result<Picture> {
@@ -146,8 +154,10 @@ impl Session<'_> {
 
     /// The coarsest level of sparse data may be all transparent, and a blank frame is no first picture.
     async fn has_content(&self) -> Result<bool> {
-        let background = self.view.background.map(|part| (part * 255.0).round() as u8);
-        let differs = |pixel: &[u8; 4]| pixel.iter().zip(background).any(|(part, empty)| part.abs_diff(empty) > 1);
+        let background =
+            self.view.background[..3].iter().map(|part| (part * self.view.background[3] * 255.0).round() as u8);
+        let differs =
+            |pixel: &[u8; 4]| pixel.iter().zip(background.clone()).any(|(part, empty)| part.abs_diff(empty) > 1);
         Ok(self.picture().await?.rgba.as_chunks().0.iter().any(differs))
     }
 }

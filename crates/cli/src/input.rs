@@ -57,6 +57,21 @@ impl InputOptions {
         Ok(brickyard::open_with(input, &self.options()).await?)
     }
 
+    /// These laid over a scene's own, as a scene keeps them.
+    pub fn over(&self, scene: Option<OpenOptions>) -> Option<OpenOptions> {
+        let (given, scene) = (self.options(), scene.unwrap_or_default());
+        let merged = OpenOptions {
+            image: given.image.or(scene.image),
+            raw: given.raw.or(scene.raw),
+            axes: given.axes.or(scene.axes),
+            spacing: given.spacing.or(scene.spacing),
+            unit: given.unit.or(scene.unit),
+            flip: self.flip.unwrap_or(scene.flip),
+            remote: RemoteOptions::default(),
+        };
+        (merged != OpenOptions::default()).then_some(merged)
+    }
+
     pub fn options(&self) -> OpenOptions {
         let byte_order = if self.byte_order.as_deref() == Some("big") { ByteOrder::Big } else { ByteOrder::Little };
         let raw = |(shape, sample_type)| RawLayout { shape, sample_type, byte_order, offset: self.offset.unwrap_or(0) };

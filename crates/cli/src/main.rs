@@ -6,11 +6,16 @@
 
 mod bench;
 mod cache;
+mod drawing;
+mod files;
+mod film;
 mod info;
 mod input;
+mod look;
 mod options;
 mod output;
 mod parse;
+mod pick;
 mod render;
 mod timer;
 
@@ -28,6 +33,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Write the final picture of a volume
     Render(render::Render),
+    /// Write a turntable, a keyframed path or a time series, as frames or as an MP4
+    Film(film::Film),
+    /// Print the position, values and label under a pixel of a picture, as JSON
+    Pick(pick::Pick),
     /// Describe a volume
     Info(info::Info),
     /// Time how a view loads and draws
@@ -46,6 +55,8 @@ fn main() -> ExitCode {
     let run = async {
         match Command::parse() {
             Command::Render(render) => render.run().await,
+            Command::Film(film) => film.run().await,
+            Command::Pick(pick) => pick.run().await,
             Command::Info(info) => info.run().await,
             Command::Bench(bench) => bench.run().await,
             Command::Cache(cache) => cache.run(),

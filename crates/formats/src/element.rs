@@ -5,7 +5,8 @@ use bytemuck::Pod;
 use half::f16;
 
 /// The order of the bytes of a number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ByteOrder {
     /// Least significant first.
     #[default]

@@ -20,12 +20,11 @@ mod raw;
 mod slices;
 pub mod store;
 mod tiff;
-mod units;
 mod zarr;
 
 use std::sync::Arc;
 
-use brickyard_pyramid::{Source, SourceError};
+use brickyard_pyramid::{Source, SourceError, units};
 
 use crate::{array::ArraySource, store::Location};
 pub use crate::{

@@ -3,6 +3,7 @@
 use brickyard_pyramid::Space;
 use glam::{BVec3, DAffine3, DMat3, DVec3};
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     ByteOrder, RawLayout, RemoteOptions,
@@ -12,7 +13,8 @@ use crate::{
 };
 
 /// How to open an input. The default takes the file at its word.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, expecting = "an object")]
 pub struct OpenOptions {
     /// One of the names that [`list_images`](crate::list_images) gives, or a position among them, from 0.
     pub image: Option<String>,
@@ -27,6 +29,7 @@ pub struct OpenOptions {
     /// The axes along which the image is mirrored, in place.
     pub flip: BVec3,
     /// How to reach a bucket.
+    #[serde(skip)]
     pub remote: RemoteOptions,
 }
 

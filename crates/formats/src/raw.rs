@@ -1,6 +1,7 @@
 //! Values with no header, whose layout the user gives.
 
 use brickyard_pyramid::SampleType;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
 use crate::{
     Result,
@@ -11,16 +12,29 @@ use crate::{
 };
 
 /// How the values of a raw file are laid out.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct RawLayout {
     /// Slowest axis first: the last 2 to 5 of t, c, z, y, x.
     pub shape: Vec<u64>,
     /// The type of the values.
+    #[serde(rename = "dtype", serialize_with = "write_type", deserialize_with = "read_type")]
     pub sample_type: SampleType,
     /// The order of each value's bytes.
+    #[serde(default)]
     pub byte_order: ByteOrder,
     /// The number of bytes before the first value.
+    #[serde(default)]
     pub offset: u64,
+}
+
+fn write_type<S: Serializer>(sample_type: &SampleType, serializer: S) -> Result<S::Ok, S::Error> {
+    sample_type.name().serialize(serializer)
+}
+
+fn read_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SampleType, D::Error> {
+    crate::sample_type_named(&String::deserialize(deserializer)?)
+        .ok_or_else(|| D::Error::custom("expected a type such as uint16"))
 }
 
 pub async fn open(file: File, layout: &RawLayout) -> Result<Image> {

@@ -3,17 +3,18 @@
 use std::collections::VecDeque;
 
 use brickyard_pyramid::{LayerId, PageKey, PageShape, Region};
-use brickyard_residency::{Admission, Batch, Bounds, Feedback, Residency, Root};
-use brickyard_streaming::{Loader, Page, Reader};
+use brickyard_residency::{Admission, Batch, Bounds, Feedback, Readiness, Residency, Root};
+use brickyard_streaming::{Loader, Page};
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use wgpu::{BindingResource, BindingType, BufferUsages};
 
 use crate::{
-    Capacity, Gpu, PagingError, Shader, Shown,
+    Capacity, Coloring, Gpu, PagingError, Shader, Shown,
     atlas::{self, Atlas},
     feedback::Reports,
     layers::Layers,
+    palettes::Palettes,
     plan::{Plan, page_bytes},
     table::Table,
 };
@@ -55,7 +56,7 @@ pub struct CacheStatus {
     pub table_bytes: u64,
 }
 
-/// A fixed-size GPU cache of one dataset's pages.
+/// A fixed-size GPU cache of pages.
 ///
 /// A frame is [`stream`](Self::stream) or [`serve`](Self::serve), then [`begin_frame`](Self::begin_frame), the
 /// renderer's passes and [`end_frame`](Self::end_frame). Submit each frame before beginning the next.
@@ -70,6 +71,7 @@ pub struct PageCache {
     waiting: VecDeque<(PageKey, Page)>,
     atlas: Atlas,
     table: Table,
+    palettes: Palettes,
     reports: Reports,
     uniform: wgpu::Buffer,
     sampler: wgpu::Sampler,
@@ -83,11 +85,11 @@ pub struct PageCache {
 }
 
 impl PageCache {
-    /// An empty cache, which takes its memory as pages arrive.
+    /// An empty cache, which takes its memory as pages arrive. Those on their way may take `ram` bytes.
     ///
     /// # Errors
     /// If the budget is too small for a single sample, or the device is out of memory.
-    pub fn new(gpu: &Gpu, reader: Reader, capacity: &Capacity<'_>) -> Result<Self, PagingError> {
+    pub fn new(gpu: &Gpu, ram: u64, capacity: &Capacity<'_>) -> Result<Self, PagingError> {
         let plan = Plan::new(capacity, &gpu.device.limits(), gpu.is_software())?;
         let (_, filterable) = atlas::format(plan.texel, gpu.device.features());
         let texture = BindingType::Texture {
@@ -96,8 +98,10 @@ impl PageCache {
             multisampled: false,
         };
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let layout =
-            gpu.layout("page cache", &[Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE, Gpu::READ_ONLY, texture, sampler]);
+        let layout = gpu.layout(
+            "page cache",
+            [Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE, Gpu::READ_ONLY, texture, sampler, Gpu::READ_ONLY],
+        );
         let linear = wgpu::FilterMode::Linear;
         let sampler = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
         let shader = Shader::paging(plan.shape, plan.texel, gpu.device.features());
@@ -105,11 +109,12 @@ impl PageCache {
             gpu: gpu.clone(),
             budget: capacity.budget,
             residency: Residency::new(plan.config),
-            loader: Loader::new(reader.clone(), page_bytes(plan.shape, plan.texel)),
-            layers: Layers { reader, shown: Default::default() },
+            loader: Loader::new(ram, page_bytes(plan.shape, plan.texel)),
+            layers: Layers::default(),
             waiting: VecDeque::new(),
             atlas: Atlas::new(gpu, &plan, 1)?,
             table: Table::new(gpu, &plan, 1)?,
+            palettes: Palettes::new(gpu, &plan),
             reports: Reports::new(gpu, &plan, shader, &layout)?,
             uniform: gpu.buffer(
                 "page cache",
@@ -153,12 +158,14 @@ impl PageCache {
     pub fn show(&mut self, wanted: &[Shown]) -> Result<Vec<LayerId>, PagingError> {
         let mut before = std::mem::take(&mut self.layers.shown);
         let mut kept = Vec::new();
+        // Another time point of the same values will take as much room as this one did.
+        let look = |shown: &Shown| (shown.layer.series.channel, shown.layer.series.reduction, shown.threshold);
+        if before.len() != wanted.len() || !wanted.iter().all(|new| before.values().any(|old| look(old) == look(new))) {
+            self.residency.look_changed();
+        }
         for shown in wanted {
             let same = before.extract_if(|_, old| old.layer == shown.layer).next();
-            if let Some((id, old)) = &same {
-                if old.threshold != shown.threshold {
-                    self.residency.look_changed();
-                }
+            if let Some((id, _)) = &same {
                 self.layers.shown.insert(*id, shown.clone());
             }
             kept.push(same.map(|(id, _)| id));
@@ -181,6 +188,16 @@ impl PageCache {
     pub fn root(&self, layer: LayerId, level: usize) -> (u32, u32) {
         let Root { node, height, .. } = self.residency.roots(layer)[level];
         (node << self.plan.config.fan.element_sum(), height)
+    }
+
+    /// Sets the colours of labels, in the pages that are there too.
+    pub fn color_labels(&mut self, coloring: Coloring) {
+        self.palettes.recolor(&self.gpu, coloring);
+    }
+
+    /// How much of a layer is there.
+    pub fn readiness(&self, layer: LayerId) -> Readiness {
+        self.residency.readiness(layer)
     }
 
     /// Says that the next frame's rays differ from the last one's.
@@ -234,10 +251,10 @@ impl PageCache {
         &mut self,
         feedback: &Feedback,
         lookahead: u32,
-        order: impl Fn(u8, Region) -> K,
+        volumes: &[Vec<LayerId>],
+        order: impl Fn(usize, u8, Region) -> K,
     ) -> Result<u32, PagingError> {
-        let layers: Vec<_> = self.layers.shown.keys().copied().collect();
-        let mut batch = Batch::new(&mut self.residency, feedback, &layers, order, &self.layers);
+        let mut batch = Batch::new(&mut self.residency, feedback, volumes, order, &self.layers);
         self.cancel();
         loop {
             while self.loader.running() < self.loader.capacity()
@@ -246,7 +263,9 @@ impl PageCache {
                 self.start(key);
             }
             let Some((key, page)) = self.loader.next().await.transpose()? else {
-                return Ok(batch.next_lookahead(&self.residency, lookahead));
+                // Their palettes found no room, so the next batch must hold only what rays are stopped at.
+                let is_crowded = self.waiting.drain(..).count() > 0;
+                return Ok(if is_crowded { 0 } else { batch.next_lookahead(&self.residency, lookahead) });
             };
             self.admit(key, page)?;
             if self.uploaded_bytes >= self.plan.upload_bytes {
@@ -298,7 +317,8 @@ impl PageCache {
             let buffers = [&self.uniform, &self.table.entries, &self.table.votes, &self.atlas.cells];
             let mut resources = buffers.map(wgpu::Buffer::as_entire_binding).to_vec();
             resources.extend([BindingResource::TextureView(&view), BindingResource::Sampler(&self.sampler)]);
-            self.gpu.bind(&self.layout, &resources)
+            resources.push(self.palettes.buffer.as_entire_binding());
+            self.gpu.bind(&self.layout, resources)
         };
         self.bind_group.get_or_insert_with(create).clone()
     }
@@ -318,7 +338,10 @@ impl PageCache {
             resident_pages: self.residency.resident(),
             pending_pages: self.residency.pending(),
             loaded_pages: self.loaded,
-            gpu_bytes: self.atlas.bytes(&self.plan) + self.table.bytes() + self.reports.bytes(),
+            gpu_bytes: self.atlas.bytes(&self.plan)
+                + self.table.bytes()
+                + self.reports.bytes()
+                + self.palettes.buffer.size(),
             table_bytes: self.table.bytes(),
         }
     }
@@ -345,23 +368,30 @@ impl PageCache {
     }
 
     fn admit(&mut self, key: PageKey, page: Page) -> Result<(), PagingError> {
-        let [min, max] = page.bounds;
-        match (self.residency.admit(key, Bounds { min, max }, page.data.is_some(), &self.layers), &page.data) {
-            (Admission::Wait, _) => {
-                self.waiting.push_back((key, page));
-                return Ok(());
-            }
-            (Admission::Upload(slot), Some(data)) => {
+        let ([min, max], colors) = (page.bounds, page.data.as_ref().map_or(0, |data| data.palette.len()));
+        let mut room = (colors > 0).then(|| self.palettes.reserve(colors, &mut self.residency)).flatten();
+        let admission = match colors > 0 && room.is_none() {
+            true => Admission::Wait,
+            false => self.residency.admit(key, Bounds { min, max }, page.data.is_some(), &self.layers),
+        };
+        self.loaded += u64::from(admission != Admission::Wait);
+        match (admission, page) {
+            (Admission::Wait, page) => self.waiting.push_back((key, page)),
+            (Admission::Upload(slot), Page { data: Some(data), .. }) => {
                 if slot.0 >= self.atlas.slots() {
                     self.atlas.grow(&self.gpu, &self.plan, slot.0 + 1)?;
                     self.bind_group = None;
                 }
-                self.atlas.upload(&self.gpu, &self.plan, slot, data);
+                self.atlas.upload(&self.gpu, &self.plan, slot, &data);
                 self.uploaded_bytes += data.texels.as_bytes().len() as u64;
+                self.palettes.vacate(slot);
+                if let Some(room) = room.take() {
+                    self.palettes.upload(&self.gpu, slot, room, data.palette);
+                }
             }
             _ => {}
         }
-        self.loaded += 1;
+        room.into_iter().for_each(|unused| self.palettes.release(unused));
         Ok(())
     }
 }

@@ -48,10 +48,10 @@ impl Reports {
         let size = 4 * u64::from(requests_at + 2 * plan.most_requests);
         let report =
             gpu.buffer("feedback", size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
-        let layout = gpu.layout("feedback", &[Gpu::STORAGE]);
+        let layout = gpu.layout("feedback", [Gpu::STORAGE]);
         Ok(Self {
             pipeline: shader.pipeline(gpu, "paging::gather", &[cache, &layout])?,
-            bind_group: gpu.bind(&layout, &[report.as_entire_binding()]),
+            bind_group: gpu.bind(&layout, [report.as_entire_binding()]),
             report,
             spare: (0..IN_FLIGHT).map(|_| gpu.buffer("feedback readback", size, Readback::USAGE)).collect(),
             in_flight: VecDeque::new(),
@@ -105,7 +105,14 @@ impl Reports {
             let requests: &[Request] = bytemuck::cast_slice(&words[requests_at..]);
             let requests = requests[..requests.len().min(words[0] as usize)].to_vec();
             let (slots, nodes) = (words[1..nodes_at].to_vec(), words[nodes_at..requests_at].to_vec());
-            Feedback { frame: *frame, slots, nodes, dropped: words[0] - requests.len() as u32, requests }
+            Feedback {
+                frame: *frame,
+                slots,
+                nodes,
+                dropped: words[0] - requests.len() as u32,
+                requests,
+                urgent: Vec::new(),
+            }
         };
         let feedback = readback.read(parse).await;
         self.spare.extend(self.in_flight.pop_front().map(|(_, readback)| readback.into_buffer()));

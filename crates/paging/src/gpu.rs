@@ -1,6 +1,7 @@
 //! The host's device, and the few things that every user of it needs.
 
 use futures::{FutureExt, channel::oneshot};
+use glam::UVec2;
 
 use crate::PagingError;
 
@@ -34,22 +35,60 @@ impl Gpu {
         })
     }
 
-    /// A bind group whose bindings are numbered from 0.
-    pub fn bind(&self, layout: &wgpu::BindGroupLayout, resources: &[wgpu::BindingResource<'_>]) -> wgpu::BindGroup {
-        let entries = resources.iter().zip(0..).map(|(resource, binding)| (binding, resource.clone()));
-        let entries: Vec<_> = entries.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
+    /// A bind group whose bindings are numbered from 0. `None` leaves a number out.
+    pub fn bind<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item: Into<Option<wgpu::BindingResource<'a>>>>,
+    ) -> wgpu::BindGroup {
+        let entry =
+            |(resource, binding)| Some(wgpu::BindGroupEntry { binding, resource: Into::<Option<_>>::into(resource)? });
+        let entries: Vec<_> = resources.into_iter().zip(0..).filter_map(entry).collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    /// A layout for compute shaders, with bindings numbered from 0.
-    pub fn layout(&self, label: &str, bindings: &[wgpu::BindingType]) -> wgpu::BindGroupLayout {
+    /// A layout for compute shaders, with bindings numbered from 0. `None` leaves a number out.
+    pub fn layout(
+        &self,
+        label: &str,
+        bindings: impl IntoIterator<Item: Into<Option<wgpu::BindingType>>>,
+    ) -> wgpu::BindGroupLayout {
         let visibility = wgpu::ShaderStages::COMPUTE;
-        let entries = bindings.iter().zip(0..);
-        let entries: Vec<_> =
-            entries.map(|(&ty, binding)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }).collect();
+        let entry = |(ty, binding)| {
+            Some(wgpu::BindGroupLayoutEntry { binding, visibility, ty: Into::<Option<_>>::into(ty)?, count: None })
+        };
+        let entries: Vec<_> = bindings.into_iter().zip(0..).filter_map(entry).collect();
         self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries: &entries })
     }
 
+    /// A 2D texture that compute shaders can read and write, and that can be copied to and from.
+    pub fn texture(&self, label: &str, size: UVec2, format: wgpu::TextureFormat) -> wgpu::Texture {
+        use wgpu::TextureUsages as Usage;
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: Usage::STORAGE_BINDING | Usage::TEXTURE_BINDING | Usage::COPY_SRC | Usage::COPY_DST,
+            view_formats: &[],
+        })
+    }
+
+    /// The binding type of a 2D texture that is written.
+    pub const fn written(format: wgpu::TextureFormat) -> wgpu::BindingType {
+        let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
+        wgpu::BindingType::StorageTexture { access, format, view_dimension }
+    }
+
+    /// The binding type of a 2D texture that is read.
+    pub const fn sampled(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
+        wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
+    }
+
+    /// The binding type of a 2D texture of floats or depths that is read without filtering.
+    pub const LOADED: wgpu::BindingType = Self::sampled(wgpu::TextureSampleType::Float { filterable: false });
     /// The binding type of a uniform buffer.
     pub const UNIFORM: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Uniform);
     /// The binding type of a storage buffer that is written.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use brickyard_pyramid::{LayerId, PageKey, Region};
 use brickyard_residency::{Bounds, Content};
-use brickyard_streaming::{Layer, Reader};
+use brickyard_streaming::Layer;
 use glam::UVec3;
 use rustc_hash::FxHashMap;
 
@@ -17,14 +17,14 @@ pub struct Shown {
     pub threshold: f32,
 }
 
+#[derive(Default)]
 pub(crate) struct Layers {
-    pub(crate) reader: Reader,
     pub(crate) shown: FxHashMap<LayerId, Shown>,
 }
 
 impl Content for Layers {
     fn bounds(&self, layer: LayerId, level: u8, pages: Region) -> Bounds {
-        let known = self.shown.get(&layer).and_then(|shown| shown.layer.bounds(&self.reader, level, pages));
+        let known = self.shown.get(&layer).and_then(|shown| shown.layer.bounds(level, pages));
         known.map_or(Bounds::UNKNOWN, |[min, max]| Bounds { min, max })
     }
 
@@ -33,7 +33,7 @@ impl Content for Layers {
     }
 
     fn sweep(&self, page: PageKey) -> UVec3 {
-        let pages = self.shown.get(&page.layer).and_then(|shown| shown.layer.sweep(&self.reader, page.level));
+        let pages = self.shown.get(&page.layer).and_then(|shown| shown.layer.sweep(page.level));
         pages.map_or(UVec3::ZERO, |pages| page.position / pages)
     }
 }

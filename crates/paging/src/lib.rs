@@ -1,13 +1,14 @@
 //! The GPU's side of paging: one atlas for all levels, the page table, uploads, and feedback from rays.
 //!
-//! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`
-//! and `paging::atlas`, and binds [`PageCache::bind_group`] as group 0.
+//! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`,
+//! `paging::atlas` and `paging::palette`, and binds [`PageCache::bind_group`] as group 0.
 
 mod atlas;
 mod cache;
 mod feedback;
 mod gpu;
 mod layers;
+mod palettes;
 mod plan;
 mod shader;
 mod table;
@@ -15,9 +16,11 @@ mod table;
 use brickyard_pyramid::SourceError;
 use bytesize::ByteSize;
 
+pub use brickyard_residency::{Feedback, Readiness};
 pub use cache::{CacheStatus, PageCache};
 pub use gpu::{Gpu, Readback};
 pub use layers::Shown;
+pub use palettes::Coloring;
 pub use plan::Capacity;
 pub use shader::Shader;
 

@@ -9,6 +9,8 @@ use crate::{Gpu, PagingError, feedback, table};
 
 /// The table's share of the budget, unless a small budget forces more.
 const TABLE_SHARE: u64 = 72;
+const PALETTE_SHARE: u64 = 32;
+const MOST_PALETTES: u64 = 32 << 20;
 /// The pools start no smaller than this, since less is not worth a copy.
 const FIRST_SLOTS: u64 = 128;
 const FIRST_NODES: u64 = 32;
@@ -26,20 +28,21 @@ pub struct Capacity<'a> {
     pub budget: u64,
     /// The type of every page's texels.
     pub texel: TexelType,
-    /// The largest pyramid that a layer will have.
-    pub pyramid: &'a Pyramid,
-    /// The most layers shown at once.
-    pub shown: u32,
+    /// The largest pyramid of each layer that is shown at once. There is at least one, and all have one shape of page.
+    pub layers: Vec<&'a Pyramid>,
+    /// How many of them are labels.
+    pub labels: u32,
 }
 
 impl Capacity<'_> {
     /// Whether the budget holds every page of every shown layer, with room to spare for growing.
     pub fn holds_everything(&self, gpu: &Gpu) -> bool {
-        let bytes = self
-            .pyramid
-            .page_count()
-            .saturating_mul(u64::from(self.shown) * page_bytes(self.pyramid.shape, self.texel));
+        let bytes = self.sum(Pyramid::page_count).saturating_mul(page_bytes(self.layers[0].shape, self.texel));
         bytes <= self.budget.min(most_texture_bytes(gpu.is_software())) / 5 * 4
+    }
+
+    fn sum(&self, count: impl Fn(&Pyramid) -> u64) -> u64 {
+        self.layers.iter().fold(0, |sum, pyramid| sum.saturating_add(count(pyramid)))
     }
 }
 
@@ -59,39 +62,45 @@ pub(crate) struct Plan {
     pub(crate) most_requests: u32,
     /// The most bytes uploaded for one submission.
     pub(crate) upload_bytes: u64,
+    /// The size of the heap of label palettes.
+    pub(crate) palette_words: u32,
 }
 
 impl Plan {
     pub(crate) fn new(capacity: &Capacity<'_>, limits: &wgpu::Limits, software: bool) -> Result<Self, PagingError> {
-        let &Capacity { budget, texel, pyramid, shown } = capacity;
-        let (shape, shown) = (pyramid.shape, u64::from(shown));
+        let (&Capacity { budget, texel, labels, .. }, shape) = (capacity, capacity.layers[0].shape);
         let fan = fan(shape);
         let node_bytes = table::ENTRY_BYTES << fan.element_sum();
         let slot_bytes = page_bytes(shape, texel) + cell_bytes(shape);
         let most_requests = (4 * budget / slot_bytes).clamp(1024, 32768) as u32;
 
         // Each layer needs its roots, its floor, and a way down to one more page.
-        let depth = u64::from(Config::depth(fan, pyramid.levels[0].pages));
-        let floor = pyramid.levels.last().map_or(1, |level| Region::whole(level.pages).count());
-        let least_nodes = shown * (pyramid.levels.len() as u64 + 2 * depth);
-        let least_slots = shown * (floor + 1) * 5 / 4;
-        let for_feedback = feedback::bytes(budget / slot_bytes, budget / node_bytes, most_requests);
-        let needed = least_nodes * node_bytes + least_slots * slot_bytes + for_feedback;
+        let depth = |pyramid: &Pyramid| u64::from(Config::depth(fan, pyramid.levels[0].pages));
+        let floor = |pyramid: &Pyramid| pyramid.levels.last().map_or(1, |level| Region::whole(level.pages).count());
+        let least_nodes = capacity.sum(|pyramid| pyramid.levels.len() as u64 + 2 * depth(pyramid));
+        let least_slots = capacity.sum(|pyramid| floor(pyramid) + 1) * 5 / 4;
+        // Every voxel of a page may have a label of its own, and a heap has gaps.
+        let least_words = 3 * u64::from(labels) * (Region::whole(shape.padded()).count() + 1);
+        let palette_words =
+            if labels == 0 { 0 } else { least_words.max((budget / PALETTE_SHARE).min(MOST_PALETTES) / 4) };
+        let for_palettes = 4 * if labels == 0 { 1 } else { palette_words + budget / slot_bytes };
+        let fixed = feedback::bytes(budget / slot_bytes, budget / node_bytes, most_requests) + for_palettes;
+        let needed = least_nodes * node_bytes + least_slots * slot_bytes + fixed;
         if budget < needed {
             return Err(PagingError::Budget { given: budget, needed: needed.next_multiple_of(1 << 20) });
         }
 
         let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let all_nodes = shown * pyramid.levels.iter().map(|level| node_count(level.pages, fan)).sum::<u64>();
+        let all_nodes = capacity.sum(|pyramid| pyramid.levels.iter().map(|level| node_count(level.pages, fan)).sum());
         let spare = (budget - needed) / node_bytes;
         let node_room = least_nodes + (budget / TABLE_SHARE / node_bytes).max(64).min(spare / 4);
         let nodes = final_size(node_room, all_nodes, least_nodes.max(FIRST_NODES))
             .min(binding.min(feedback::MOST_TABLE_BYTES) / node_bytes);
         let table_sizes = steps(nodes, node_room, FIRST_NODES).map(|nodes| nodes as u32).collect();
 
-        let slot_room = (budget - for_feedback - node_room * node_bytes) / slot_bytes;
+        let slot_room = (budget - fixed - node_room * node_bytes) / slot_bytes;
         // The margin lets a whole grid of slots hold all the pages.
-        let all_slots = pyramid.page_count().saturating_mul(shown).saturating_mul(17) / 16 + least_slots;
+        let all_slots = capacity.sum(Pyramid::page_count).saturating_mul(17) / 16 + least_slots;
         let texture_limit = most_texture_bytes(software) / page_bytes(shape, texel);
         let slots = final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape)).min(texture_limit);
         let most = (limits.max_texture_dimension_3d / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
@@ -101,7 +110,16 @@ impl Plan {
 
         let config = Config { fan, nodes: nodes as u32, slots: slots as u32 };
         let upload_bytes = (budget / 4).min(MOST_UPLOAD);
-        Ok(Self { shape, texel, config, atlas_sizes, table_sizes, most_requests, upload_bytes })
+        Ok(Self {
+            shape,
+            texel,
+            config,
+            atlas_sizes,
+            table_sizes,
+            most_requests,
+            upload_bytes,
+            palette_words: palette_words as u32,
+        })
     }
 }
 
@@ -171,7 +189,11 @@ mod tests {
     fn plan(budget: u64, extent: UVec3, texel: TexelType, shape: PageShape, shown: u32) -> Result<Plan, PagingError> {
         let metadata = Metadata::new(SampleType::U8, vec![StoredLevel::full(extent, None)]);
         let pyramid = Pyramid::new(&metadata, shape, 0).unwrap();
-        Plan::new(&Capacity { budget, texel, pyramid: &pyramid, shown }, &wgpu::Limits::default(), false)
+        Plan::new(
+            &Capacity { budget, texel, layers: vec![&pyramid; shown as usize], labels: 0 },
+            &wgpu::Limits::default(),
+            false,
+        )
     }
 
     const LIT: PageShape = PageShape { size: UVec3::splat(32), border: UVec3::splat(2) };

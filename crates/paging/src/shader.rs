@@ -28,6 +28,7 @@ impl Shader {
         Self { modules: Vec::new(), constants: String::new(), flags: Vec::new() }
             .module("paging::table", include_str!("shader/table.wgsl"))
             .module("paging::atlas", include_str!("shader/atlas.wgsl"))
+            .module("paging::palette", include_str!("shader/palette.wgsl"))
             .module("paging::gather", include_str!("shader/gather.wgsl"))
             .constant("PAGE", vector(shape.size))
             .constant("BORDER", vector(shape.border))
@@ -35,6 +36,7 @@ impl Shader {
             .constant("CELLS", vector(plan::cell_grid(shape)))
             .constant("CELL", format!("{CELL}.0"))
             .constant("CELL_REACH", format!("{CELL_REACH:?}"))
+            .constant("TEXEL_UNIT", format!("{:?}", texel.unit()))
             .constant("NODE_BIT", format!("{}u", table::NODE_BIT))
             .constant("SLOT_BIT", format!("{}u", table::SLOT_BIT))
             .constant("GATHER_GROUP", feedback::GATHER_GROUP)

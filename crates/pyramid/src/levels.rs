@@ -145,9 +145,20 @@ impl Pyramid {
     ///
     /// Gives `None` if there are not that many levels.
     pub fn new(metadata: &Metadata, shape: PageShape, first: usize) -> Option<Self> {
+        Self::adopting(metadata, shape, first, |_| true)
+    }
+
+    /// As [`Self::new`], for a maximum projection. Where a source has levels of maxima, its others are passed over.
+    pub fn of_maxima(metadata: &Metadata, shape: PageShape, first: usize) -> Option<Self> {
+        let has_maxima = |level| metadata.max_level(level).is_some();
+        let has_any = (1..metadata.levels.len()).any(has_maxima);
+        Self::adopting(metadata, shape, first, |level| has_maxima(level) || !has_any)
+    }
+
+    fn adopting(metadata: &Metadata, shape: PageShape, first: usize, adopts: impl Fn(usize) -> bool) -> Option<Self> {
         let base = Grid::stored(first.min(metadata.levels.len() - 1));
         let mut levels = vec![Level::new(metadata, base, shape, 0.0)];
-        while let Some(level) = levels.last().and_then(|finer| coarser(metadata, finer, shape)) {
+        while let Some(level) = levels.last().and_then(|finer| coarser(metadata, finer, shape, &adopts)) {
             levels.push(level);
         }
         let levels = levels.get(first - base.stored..).filter(|levels| !levels.is_empty())?.to_vec();
@@ -176,7 +187,7 @@ impl Pyramid {
 }
 
 /// The level after `finer`: its smallest voxel sides are doubled, so that voxels tend toward cubes.
-fn coarser(metadata: &Metadata, finer: &Level, shape: PageShape) -> Option<Level> {
+fn coarser(metadata: &Metadata, finer: &Level, shape: PageShape, adopts: impl Fn(usize) -> bool) -> Option<Level> {
     let shrinkable = finer.extent.cmpgt(UVec3::ONE);
     if (finer.pages == UVec3::ONE && finer.extent.max_element() <= TOP_SIDE) || !shrinkable.any() {
         return None;
@@ -192,7 +203,8 @@ fn coarser(metadata: &Metadata, finer: &Level, shape: PageShape) -> Option<Level
         let long = metadata.extent().cmpgt(UVec3::ONE);
         (size.cmple(allowed.max(DVec3::splat(target * 1.55))) | !long).all()
     };
-    let candidates = (finer.grid.stored..metadata.levels.len()).filter(|&index| fits(&metadata.levels[index]));
+    let candidates =
+        (finer.grid.stored..metadata.levels.len()).filter(|&index| adopts(index) && fits(&metadata.levels[index]));
     let voxels = |&index: &usize| Region::whole(metadata.levels[index].extent).count();
     let mut grid = Grid::stored(candidates.min_by_key(voxels).unwrap_or(finer.grid.stored));
     for axis in 0..3 {

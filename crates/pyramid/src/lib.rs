@@ -11,6 +11,8 @@ mod page;
 mod region;
 mod sample;
 mod source;
+mod srgb;
+pub mod units;
 
 pub use downsample::{Reduction, downsample};
 pub use levels::{Grid, Level, Pyramid};

@@ -14,6 +14,8 @@ pub trait Sample: Pod + PartialOrd + Send + Sync {
     fn to_i32(self) -> i32;
     /// The inverse of [`Self::to_i32`].
     fn from_i32(value: i32) -> Self;
+    /// Exact for all integers.
+    fn to_i128(self) -> i128;
     /// Erases the type of a buffer.
     fn wrap(values: Vec<Self>) -> Samples;
     /// The values of a buffer, if they have this type.
@@ -87,6 +89,11 @@ macro_rules! sample_types {
             #[inline]
             fn from_i32(value: i32) -> Self {
                 value as Self
+            }
+
+            #[inline]
+            fn to_i128(self) -> i128 {
+                self as i128
             }
 
             fn wrap(values: Vec<Self>) -> Samples {

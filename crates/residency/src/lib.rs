@@ -11,5 +11,5 @@ mod pool;
 mod table;
 
 pub use exact::Batch;
-pub use policy::{Admission, Config, Feedback, Request, Residency};
+pub use policy::{Admission, Config, Feedback, Readiness, Request, Residency};
 pub use table::{Block, Bounds, Content, Entry, Full, Link, Root, Slot};

@@ -62,6 +62,19 @@ pub struct Feedback {
     pub requests: Vec<Request>,
     /// Further requests for which there was no room.
     pub dropped: u32,
+    /// For an exact picture whose requests have no common order: all the entries that one paused ray needs.
+    pub urgent: Vec<u32>,
+}
+
+/// How much of a layer is there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Readiness {
+    /// Drawing it would leave a hole.
+    Absent,
+    /// Some of it is drawn from stand-ins.
+    Coarse,
+    /// Rays missed nothing of it, when they last reported.
+    Complete,
 }
 
 /// What to do with a page that has been loaded.
@@ -90,6 +103,10 @@ pub struct Residency {
     /// Feedback on earlier frames was for another view.
     view_since: u64,
     settled: bool,
+    /// The last frame that was heard in full, and the layers that it missed.
+    lacking: (u64, Vec<LayerId>),
+    /// Whether a pool of the owner's has filled up before the slots did.
+    crowded_elsewhere: bool,
     /// Whether something has found no room lately.
     pub(crate) starved: bool,
     /// Of the pages admitted lately, the fraction that needed a slot.
@@ -107,6 +124,8 @@ impl Residency {
             detail_since: 0,
             view_since: 0,
             settled: false,
+            lacking: (0, Vec::new()),
+            crowded_elsewhere: false,
             starved: false,
             slot_rate: 1.0,
         }
@@ -123,15 +142,17 @@ impl Residency {
     /// # Errors
     /// If there are not enough nodes for its roots.
     pub fn add_layer(&mut self, layer: LayerId, levels: &[UVec3], content: &impl Content) -> Result<(), Full> {
-        // Roots cannot wait for room, so they may take it from anything that is not pinned.
-        self.release_all();
-        self.table.add_layer(layer, levels, content)?;
+        if self.table.add_layer(layer, levels, content).is_err() {
+            // Roots cannot wait for room, so they may take it from anything that is not pinned.
+            self.release_all();
+            self.table.add_layer(layer, levels, content)?;
+        }
         if let Some((level, &pages)) = levels.iter().enumerate().next_back() {
             let key = |position| PageKey { layer, level: level as u8, position };
             self.floor.extend(Region::whole(pages).positions().map(key));
         }
         self.queue(self.table.frame, Vec::new(), content);
-        self.look_changed();
+        self.view_changed();
         Ok(())
     }
 
@@ -140,7 +161,7 @@ impl Residency {
         self.table.remove_layer(layer);
         self.floor.retain(|key| key.layer != layer);
         self.loads.cancel(|key| key.layer == layer);
-        self.look_changed();
+        self.view_changed();
     }
 
     /// The next frame has another camera.
@@ -166,9 +187,13 @@ impl Residency {
         }
 
         let mut wanted = Vec::with_capacity(feedback.requests.len());
-        let mut splits = 0;
+        let (mut splits, mut lacking) = (0, Vec::new());
         for &Request { entry, votes } in &feedback.requests {
-            match self.table.block(entry, frame).filter(|block| self.is_missing(block.first.layer, entry, content)) {
+            let block = self.table.block(entry, frame);
+            if let Some(Block { first, .. }) = block.filter(|block| !lacking.contains(&block.first.layer)) {
+                lacking.push(first.layer);
+            }
+            match block.filter(|block| self.is_missing(block.first.layer, entry, content)) {
                 Some(Block { first, height: 0 }) => wanted.push((first, votes)),
                 Some(_) if splits < SPLITS_PER_FRAME => {
                     splits += 1;
@@ -179,6 +204,7 @@ impl Residency {
         }
         let missing = wanted.len() as f32 + feedback.dropped as f32;
         self.queue(frame, wanted, content);
+        self.lacking = (if feedback.dropped == 0 { frame } else { 0 }, lacking);
         if feedback.dropped == 0 {
             self.loads.cancel_stale(frame);
         }
@@ -223,6 +249,29 @@ impl Residency {
         self.slot_rate += (f32::from(admission != Admission::Discard) - self.slot_rate) / 256.0;
         self.loads.finish(key);
         admission
+    }
+
+    /// Frees the slot that has been unused longest, for an owner who has run out of what pages hold beside their slots.
+    /// If there is none, the view is treated as too large.
+    pub fn evict(&mut self) -> Option<Slot> {
+        let evicted = self.table.evict().ok();
+        self.crowded_elsewhere |= evicted.is_none();
+        evicted
+    }
+
+    /// Whether a page is in this slot.
+    pub fn is_occupied(&self, Slot(slot): Slot) -> bool {
+        self.table.slots.get(slot).is_some()
+    }
+
+    /// How much of a layer is there.
+    pub fn readiness(&self, layer: LayerId) -> Readiness {
+        let (heard, lacking) = &self.lacking;
+        match self.table.birth(layer).filter(|_| self.floor.iter().all(|key| key.layer != layer)) {
+            Some(born) if born <= *heard && !lacking.contains(&layer) => Readiness::Complete,
+            Some(_) => Readiness::Coarse,
+            None => Readiness::Absent,
+        }
     }
 
     /// Ends a frame's changes. Returns the frame's number, and the runs of [entries](Self::entries) to upload.
@@ -318,8 +367,11 @@ impl Residency {
         let capacity = slots.capacity() as f32;
         let load = (slots.busy() as f32 / capacity).max(nodes.busy() as f32 / nodes.capacity() as f32);
         let before = self.coarsening.steps;
+        let crowded_elsewhere = std::mem::take(&mut self.crowded_elsewhere);
         if complete {
             self.coarsening.settled(load);
+        } else if crowded_elsewhere {
+            self.coarsening.overflowed(1.0, MOST_COARSENING);
         } else if self.starved && load > CROWDED {
             self.coarsening.overflowed(load + missing * self.slot_rate / capacity, MOST_COARSENING);
         }

@@ -236,13 +236,22 @@ impl Table {
         Ok(())
     }
 
+    /// Frees the slot that has been unused longest.
+    pub(crate) fn evict(&mut self) -> Result<Slot, Full> {
+        let victim = self.slots.idle_since(self.evictable_since).ok_or(Full)?;
+        self.unlink(*self.slots.get(victim).ok_or(Full)?);
+        Ok(Slot(victim))
+    }
+
+    /// The first frame that could see a layer.
+    pub(crate) fn birth(&self, layer: LayerId) -> Option<u64> {
+        Some(self.nodes.get(self.roots(layer).first()?.node)?.born)
+    }
+
     /// Gives an absent page a slot.
     pub(crate) fn assign(&mut self, index: u32) -> Result<Slot, Full> {
         if self.slots.is_full() {
-            let victim = self.slots.idle_since(self.evictable_since).ok_or(Full)?;
-            if let Some(&owner) = self.slots.get(victim) {
-                self.unlink(owner);
-            }
+            self.evict()?;
         }
         let slot = Slot(self.slots.insert(index, self.frame));
         self.set(index, Entry { link: Link::Slot(slot), ..self.entry(index) });

@@ -50,7 +50,8 @@ impl Shares {
 
 /// What one task holds while it derives the costliest chunk: a finer box for each halving on the way.
 fn deriving_bytes(metadata: &Metadata) -> u64 {
-    let pyramid = Pyramid::new(metadata, PageShape::cube(32), 0).map(|pyramid| pyramid.with_previews(metadata));
+    let pyramids =
+        [Pyramid::new, Pyramid::of_maxima].into_iter().filter_map(|new| new(metadata, PageShape::cube(32), 0));
     let held = |grid| {
         let steps = std::iter::successors(Some((grid, UVec3::ONE)), |(grid, _): &(brickyard_pyramid::Grid, _)| {
             let (finer, axes) = grid.finer(metadata)?;
@@ -58,7 +59,10 @@ fn deriving_bytes(metadata: &Metadata) -> u64 {
         });
         steps.map(|(_, finer_box)| Region::whole(finer_box).count()).sum::<u64>()
     };
-    let voxels = pyramid.iter().flat_map(|pyramid| &pyramid.levels).map(|level| held(level.grid)).fold(0, u64::max);
+    let voxels = pyramids
+        .flat_map(|pyramid| pyramid.with_previews(metadata).levels)
+        .map(|level| held(level.grid))
+        .fold(0, u64::max);
     // The result, and its packed copy for the disk, are a quarter more.
     voxels * metadata.sample_type.bytes() as u64 * 5 / 4
 }

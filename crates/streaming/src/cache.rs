@@ -15,7 +15,7 @@ const BOOKKEEPING: u64 = 256;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ChunkKey {
     pub(crate) grid: Grid,
-    /// `None` for a stored level.
+    /// `None` for a stored level that all reductions share.
     pub(crate) reduction: Option<Reduction>,
     pub(crate) time: u32,
     pub(crate) first_channel: u32,

@@ -2,7 +2,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc};
 
-use brickyard_pyramid::{Grid, Metadata, PageShape, Pyramid, Read, Region, Samples, Source, SourceError};
+use brickyard_pyramid::{Grid, Metadata, PageShape, Pyramid, Read, Reduction, Region, Samples, Source, SourceError};
 use futures::FutureExt;
 
 /// This many decoded bytes take about as long as a frame or two, from a disk and from a server.
@@ -42,8 +42,9 @@ impl Dataset {
     }
 
     /// The ladder from level `first` up, with previews if its top takes long to make. `None` if there is no such level.
-    pub fn pyramid(&self, shape: PageShape, first: usize) -> Option<Pyramid> {
-        let pyramid = Pyramid::new(self.metadata(), shape, first)?;
+    pub fn pyramid(&self, shape: PageShape, first: usize, reduction: Reduction) -> Option<Pyramid> {
+        let new = if reduction == Reduction::Max { Pyramid::of_maxima } else { Pyramid::new };
+        let pyramid = new(self.metadata(), shape, first)?;
         let is_slow = pyramid.levels.last().is_some_and(|top| self.is_slow(top.grid));
         Some(if is_slow { pyramid.with_previews(self.metadata()) } else { pyramid })
     }
@@ -56,7 +57,8 @@ impl Dataset {
     /// The size, for one channel and time point, of the levels that are slow to derive and so worth a
     /// [`LevelCache`](crate::LevelCache).
     pub fn slow_level_bytes(&self) -> u64 {
-        let levels = self.pyramid(PageShape::cube(32), 0).map(|pyramid| pyramid.levels).unwrap_or_default();
+        let levels =
+            self.pyramid(PageShape::cube(32), 0, Reduction::Mean).map(|pyramid| pyramid.levels).unwrap_or_default();
         let slow = levels.iter().filter(|level| self.is_slow(level.grid));
         slow.fold(0, |sum, level| sum.saturating_add(self.bytes_of(level.grid)))
     }

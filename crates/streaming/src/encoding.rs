@@ -8,7 +8,7 @@ const LARGEST: f32 = 1e30;
 const NO_VALUE: f32 = -1e37;
 
 /// The type of a page's texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum TexelType {
     /// Read by the shader as 0 to 1.
     Unorm8,
@@ -28,6 +28,11 @@ impl TexelType {
         }
     }
 
+    /// The narrowest that can number the labels of one page of this type.
+    pub fn of_labels(sample_type: SampleType) -> Self {
+        Self::of(sample_type).min(Self::Unorm16)
+    }
+
     /// The size of one texel.
     pub fn bytes(self) -> usize {
         match self {
@@ -38,7 +43,7 @@ impl TexelType {
     }
 
     /// The stored texel that the shader reads as 1.
-    pub(crate) fn unit(self) -> f64 {
+    pub fn unit(self) -> f64 {
         match self {
             Self::Unorm8 => u8::MAX.into(),
             Self::Unorm16 => u16::MAX.into(),
@@ -57,13 +62,16 @@ pub struct Encoding {
 
 impl Encoding {
     /// Lossless for 8- and 16-bit integers and for 32-bit floats. Where a float could not resolve the `window` of
-    /// real values, values are windowed before they are narrowed.
-    pub fn new(metadata: &Metadata, window: [f64; 2]) -> Self {
-        let texel = TexelType::of(metadata.sample_type);
+    /// real values, values are windowed before they are narrowed. `texel` is at least as wide as [the data's own](TexelType::of).
+    pub fn new(metadata: &Metadata, window: [f64; 2], texel: TexelType) -> Self {
         let gain = metadata.rescale.slope.signum() * (window[1] - window[0]).signum();
         if texel != TexelType::Float32 {
             let darkest = with_sample_type!(metadata.sample_type, T => T::from_f64(-gain * f64::MAX).to_f64());
-            return Self { texel, origin: darkest, gain };
+            return Self {
+                texel,
+                origin: darkest,
+                gain: gain * texel.unit() / TexelType::of(metadata.sample_type).unit(),
+            };
         }
         let plain = Self { texel, origin: 0.0, gain };
         if plain.resolves(metadata, window) {
@@ -110,12 +118,16 @@ impl Encoding {
     pub(crate) fn encode(self, samples: Samples) -> Samples {
         // The darkest value has the bits that shift a signed range, and that mirror a falling one.
         let darkest = self.origin as i32;
-        match samples {
-            Samples::U8(values) => toggled(values, darkest as u8).into(),
-            Samples::I8(values) => toggled(bytemuck::cast_vec(values), darkest as u8).into(),
-            Samples::U16(values) => toggled(values, darkest as u16).into(),
-            Samples::I16(values) => toggled(bytemuck::cast_vec(values), darkest as u16).into(),
-            wide => with_samples!(wide, values => {
+        let bytes = |values: Vec<u8>| match (self.texel, toggled(values, darkest as u8)) {
+            (TexelType::Unorm8, texels) => texels.into(),
+            (_, texels) => texels.into_iter().map(|texel| u16::from(texel) * 257).collect::<Vec<_>>().into(),
+        };
+        match (samples, self.texel == TexelType::Float32) {
+            (Samples::U8(values), false) => bytes(values),
+            (Samples::I8(values), false) => bytes(bytemuck::cast_vec(values)),
+            (Samples::U16(values), false) => toggled(values, darkest as u16).into(),
+            (Samples::I16(values), false) => toggled(bytemuck::cast_vec(values), darkest as u16).into(),
+            (wide, _) => with_samples!(wide, values => {
                 let encode = |value: f64| if value.is_finite() { narrow(self.texel_of(value)) } else { NO_VALUE };
                 values.iter().map(|value| encode(value.to_f64())).collect::<Vec<f32>>().into()
             }),

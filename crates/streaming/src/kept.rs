@@ -31,7 +31,12 @@ pub(crate) async fn key(
         return Ok(None);
     }
     let (metadata, channels) = (dataset.metadata(), series.channel..series.channel + 1);
-    let read = Read { level: grid.stored, time: series.time, channels, region: grid.stored_region(region, metadata) };
+    let read = Read {
+        level: series.stored_level(metadata, grid),
+        time: series.time,
+        channels,
+        region: grid.stored_region(region, metadata),
+    };
     let name = |stamp: u128| {
         let mut fields = vec![DERIVATION, stamp as u64, (stamp >> 64) as u64, series.reduction as u64];
         fields.extend(grid.halvings.as_u64vec3().to_array());

@@ -7,6 +7,7 @@ mod cache;
 mod dataset;
 mod encoding;
 mod kept;
+mod labels;
 mod loader;
 mod page;
 mod preview;
@@ -19,8 +20,9 @@ use bytesize::ByteSize;
 pub use dataset::Dataset;
 pub use encoding::{Encoding, TexelType};
 pub use kept::LevelCache;
+pub use labels::label_id;
 pub use loader::Loader;
-pub use page::{Layer, Page, PageData};
+pub use page::{Layer, Page, PageData, Texels};
 pub use reader::{Reader, Series};
 pub use summary::{CELL, CELL_REACH};
 

@@ -10,7 +10,7 @@ use futures::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::{Layer, Page, Reader};
+use crate::{Layer, Page};
 
 /// Enough to keep many cores busy from one frame to the next.
 const MOST_PAGES: u64 = 2048;
@@ -18,9 +18,8 @@ const MOST_PAGES: u64 = 2048;
 /// A load is told apart from an earlier, cancelled one of the same page by its serial number.
 type Finished = (PageKey, u64, Result<Page, SourceError>);
 
-/// The pages on their way from a [`Reader`].
+/// The pages on their way from their readers.
 pub struct Loader {
-    reader: Reader,
     capacity: usize,
     running: FxHashMap<PageKey, (u64, RemoteHandle<()>)>,
     started: u64,
@@ -29,11 +28,11 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// For pages of `page_bytes` each.
-    pub fn new(reader: Reader, page_bytes: u64) -> Self {
-        let capacity = (reader.shares().page_bytes / page_bytes).clamp(1, MOST_PAGES) as usize;
+    /// For pages of `page_bytes` each, within the readers' [`budget`](crate::Reader::page_budget).
+    pub fn new(budget: u64, page_bytes: u64) -> Self {
+        let capacity = (budget / page_bytes).clamp(1, MOST_PAGES) as usize;
         let (sender, receiver) = unbounded();
-        Self { reader, capacity, running: FxHashMap::default(), started: 0, sender, receiver }
+        Self { capacity, running: FxHashMap::default(), started: 0, sender, receiver }
     }
 
     /// The number of pages started and not yet taken.
@@ -49,10 +48,10 @@ impl Loader {
     /// Starts on a page. If none of its texels is above `threshold`, only its bounds come back.
     pub fn start(&mut self, key: PageKey, layer: &Arc<Layer>, threshold: f32) {
         self.started += 1;
-        let (reader, layer, sender, serial) = (self.reader.clone(), layer.clone(), self.sender.clone(), self.started);
-        let task = self.reader.spawn(async move {
-            let _permit = reader.permit().await;
-            let page = layer.load(&reader, key.level, key.position, threshold).await;
+        let (reader, layer, sender, serial) = (&layer.reader, layer.clone(), self.sender.clone(), self.started);
+        let task = reader.spawn(async move {
+            let _permit = layer.reader.permit().await;
+            let page = layer.load(key.level, key.position, threshold).await;
             // The loader may be gone, and then nobody wants the page.
             sender.unbounded_send((key, serial, page)).ok();
         });

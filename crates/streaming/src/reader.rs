@@ -4,7 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use async_lock::{Semaphore, SemaphoreGuardArc};
 use brickyard_pyramid::{
-    BoxFuture, Grid, Read, Reduction, Region, Samples, Shareable, SourceError, downsample, with_samples,
+    BoxFuture, Grid, Metadata, Read, Reduction, Region, Samples, Shareable, SourceError, downsample, with_samples,
 };
 use futures::{
     FutureExt, StreamExt,
@@ -35,9 +35,28 @@ pub struct Series {
     pub reduction: Reduction,
 }
 
+impl Series {
+    /// What to ask the source for, to get the stored level under a grid.
+    pub(crate) fn stored_level(self, metadata: &Metadata, grid: Grid) -> usize {
+        metadata.max_level(grid.stored).filter(|_| self.reduction == Reduction::Max).unwrap_or(grid.stored)
+    }
+}
+
 /// Reads one dataset within a RAM budget. Clones share the cache and the budget.
 #[derive(Clone)]
 pub struct Reader(Arc<Shared>);
+
+impl PartialEq for Reader {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.dataset().fmt(formatter)
+    }
+}
 
 struct Shared {
     dataset: Dataset,
@@ -69,8 +88,9 @@ impl Reader {
         &self.0.dataset
     }
 
-    pub(crate) fn shares(&self) -> Shares {
-        self.0.shares
+    /// The part of its budget that is for finished pages.
+    pub fn page_budget(&self) -> u64 {
+        self.0.shares.page_bytes
     }
 
     /// Reads regions of a grid in parallel, best as [pieces](Self::piece), and gives what `digest` makes of each, in order.
@@ -110,7 +130,7 @@ impl Reader {
     /// The values of a region. The caller holds a [permit](Self::permit).
     pub(crate) async fn read(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
         let metadata = self.dataset().metadata();
-        let Some(size) = grid.chunk(metadata) else { return self.read_uncached(grid.stored, series, region).await };
+        let Some(size) = grid.chunk(metadata) else { return self.read_uncached(grid, series, region).await };
         let mut samples = Samples::zeroed(metadata.sample_type, region.count() as usize);
         let plane = (series.channel - self.channels(grid, series).start) as usize;
         let mut gather = |(from, chunk): (Region, Chunk)| {
@@ -129,8 +149,9 @@ impl Reader {
         Ok(samples)
     }
 
-    async fn read_uncached(&self, level: usize, series: Series, region: Region) -> Result<Samples, SourceError> {
-        let channels = series.channel..series.channel + 1;
+    async fn read_uncached(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
+        let (level, channels) =
+            (series.stored_level(self.dataset().metadata(), grid), series.channel..series.channel + 1);
         self.dataset().read(Read { level, time: series.time, channels, region }).await
     }
 
@@ -175,9 +196,10 @@ impl Reader {
         Box::pin(async move {
             let (dataset, channels) = (self.dataset(), self.channels(grid, series));
             let region = Region::tile(index, size, grid.extent(dataset.metadata()));
+            let level = series.stored_level(dataset.metadata(), grid);
             let key = ChunkKey {
                 grid,
-                reduction: grid.is_derived().then_some(series.reduction),
+                reduction: (grid.is_derived() || level != grid.stored).then_some(series.reduction),
                 time: series.time,
                 first_channel: channels.start,
                 index,
@@ -185,7 +207,7 @@ impl Reader {
             let bytes = region.count() * (channels.len() * dataset.metadata().sample_type.bytes()) as u64;
             let chunk = self.0.cache.entry(key, bytes);
             let fill = async || match grid.is_derived() {
-                false => dataset.read(Read { level: grid.stored, time: series.time, channels, region }).await,
+                false => dataset.read(Read { level, time: series.time, channels, region }).await,
                 true => self.recall(grid, series, region).await,
             };
             chunk.get_or_try_init(fill).await?;
@@ -225,7 +247,7 @@ impl Reader {
             Box::pin(async move {
                 let samples = match in_chunks {
                     true => reader.read(Grid::stored(grid.stored), series, piece).await?,
-                    false => reader.read_uncached(grid.stored, series, piece).await?,
+                    false => reader.read_uncached(grid, series, piece).await?,
                 };
                 Ok(with_samples!(samples, values => {
                     let (part, picked) = lattice.pick(piece, values);

@@ -6,10 +6,12 @@ use std::sync::{
 };
 
 use brickyard_pyramid::{
-    BoxFuture, LayerId, MemorySource, Metadata, PageKey, PageShape, Pyramid, Read, Reduction, Region, SampleType,
-    Samples, Source, SourceError, StoredLevel, downsample,
+    BoxFuture, LayerId, MemorySource, Metadata, PageKey, PageShape, Read, Reduction, Region, SampleType, Samples,
+    Source, SourceError, StoredLevel, downsample,
 };
-use brickyard_streaming::{CELL, Dataset, Encoding, Executor, Layer, Loader, Page, Reader, Series, StreamError};
+use brickyard_streaming::{
+    CELL, Dataset, Encoding, Executor, Layer, Loader, Page, Reader, Series, StreamError, TexelType, Texels,
+};
 use futures::executor::block_on;
 use glam::{I64Vec3, UVec3, uvec3};
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -53,13 +55,22 @@ fn array(extent: UVec3, chunk: Option<UVec3>) -> MemorySource {
 
 fn loader(source: impl Source + 'static, reduction: Reduction, ram: u64) -> Result<(Loader, Arc<Layer>), StreamError> {
     let dataset = Dataset::new("noise", Arc::new(source))?;
-    let pyramid = Arc::new(Pyramid::new(dataset.metadata(), SHAPE, 0).expect("level 0 exists"));
+    loader_of(&dataset, SHAPE, reduction, ram)
+}
+
+fn loader_of(
+    dataset: &Dataset,
+    shape: PageShape,
+    reduction: Reduction,
+    ram: u64,
+) -> Result<(Loader, Arc<Layer>), StreamError> {
     let layer = Layer {
+        reader: Reader::new(dataset, Arc::new(Threads), ram, None)?,
         series: Series { time: 0, channel: 0, reduction },
-        pyramid,
-        encoding: Encoding::new(dataset.metadata(), [0.0, 1.0]),
+        pyramid: Arc::new(dataset.pyramid(shape, 0, reduction).expect("level 0 exists")),
+        texels: Texels::Values(Encoding::new(dataset.metadata(), [0.0, 1.0], TexelType::Unorm16)),
     };
-    Ok((Loader::new(Reader::new(&dataset, Arc::new(Threads), ram, None)?, 1 << 14), Arc::new(layer)))
+    Ok((Loader::new(layer.reader.page_budget(), 1 << 14), Arc::new(layer)))
 }
 
 fn key(level: usize, position: UVec3) -> PageKey {
@@ -133,13 +144,8 @@ impl Slices {
         let metadata = Metadata::new(SampleType::U16, vec![StoredLevel::full(extent, Some(extent.with_z(1)))]);
         let source = Arc::new(Self(metadata, AtomicUsize::new(0)));
         let dataset = Dataset::new("slices", source.clone()).expect("it is valid");
-        let layer = Layer {
-            series: Series { time: 0, channel: 0, reduction: Reduction::Mean },
-            pyramid: Arc::new(dataset.pyramid(PageShape::cube(32), 0).expect("level 0 exists")),
-            encoding: Encoding::new(dataset.metadata(), [0.0, 1.0]),
-        };
-        let reader = Reader::new(&dataset, Arc::new(Threads), ram, None).expect("the budget is enough");
-        (source, Loader::new(reader, 1 << 17), Arc::new(layer))
+        let (loader, layer) = loader_of(&dataset, PageShape::cube(32), Reduction::Mean, ram).expect("it fits");
+        (source, loader, layer)
     }
 }
 

@@ -4,73 +4,23 @@ use brickyard_paging::{Gpu, PagingError, Readback};
 use brickyard_pyramid::Region;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec2};
-use wgpu::{BufferUsages, TextureUsages};
+use wgpu::BufferUsages;
 
-use crate::{TARGET_FORMAT, View, VolumeError, VolumeRenderer, renderer::Prepared, uniform::eye_in_pages};
+use crate::{
+    DEPTH_FORMAT, Detail, Lighting, Picture, View, VolumeError, VolumeRenderer,
+    canvas::{Canvas, ResolveUniform},
+    renderer::{Outputs, Prepared},
+    uniform::Shot,
+    variant::{Pass, Variant},
+};
 
 /// The texture reads in one submission. The slowest GPUs do this well within a driver's watchdog.
-const READS_PER_SUBMISSION: u32 = 1 << 28;
+const READS_PER_SUBMISSION: u32 = 1 << 29;
 
-/// Eight-bit display values.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Picture {
-    /// In pixels.
-    pub size: UVec2,
-    /// Red, green, blue and alpha, row by row from the top.
-    pub rgba: Vec<u8>,
-}
-
-impl Picture {
-    /// Reads the top left of a [`TARGET_FORMAT`] texture that has `COPY_SRC` usage.
-    ///
-    /// # Errors
-    /// If the device fails.
-    pub async fn read(gpu: &Gpu, texture: &wgpu::Texture, size: UVec2) -> Result<Self, PagingError> {
-        let pitch = (4 * size.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = gpu.buffer("picture", u64::from(pitch) * u64::from(size.y), Readback::USAGE);
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(pitch), rows_per_image: None };
-        let extent = wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 };
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_buffer(
-            texture.as_image_copy(),
-            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
-            extent,
-        );
-        let mut readback = Readback::new(&encoder, &buffer, buffer.size());
-        gpu.queue.submit([encoder.finish()]);
-        gpu.wait()?;
-        let unpadded = |bytes: &[u8]| {
-            bytes.chunks(pitch as usize).map(|row| &row[..4 * size.x as usize]).collect::<Vec<_>>().concat()
-        };
-        Ok(Self { size, rgba: readback.read(unpadded).await? })
-    }
-
-    /// A texture that can be drawn into and [read](Self::read).
-    pub fn target(gpu: &Gpu, size: UVec2) -> wgpu::Texture {
-        gpu.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("picture"),
-            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: TARGET_FORMAT,
-            usage: TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-        })
-    }
-
-    fn paste(&mut self, tile: &Self, at: Region) {
-        let whole = Region::whole(self.size.extend(1));
-        Region::copy_overlap(at, tile.rgba.as_chunks::<4>().0, whole, self.rgba.as_chunks_mut().0);
-    }
-}
-
-/// `Tile` in `exact.wgsl`.
+/// `Round` in `exact.wgsl`.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct TileUniform {
-    pub(crate) origin: UVec2,
-    pub(crate) size: UVec2,
+pub(crate) struct RoundUniform {
     pub(crate) resume: u32,
     pub(crate) quota: u32,
     pub(crate) lookahead: u32,
@@ -78,18 +28,30 @@ pub(crate) struct TileUniform {
 }
 
 /// The size of `Progress` in `march.wgsl`.
-pub(crate) fn ray_bytes(channels: usize) -> u64 {
-    4 * (4 + channels as u64)
+pub(crate) fn ray_bytes(layers: usize) -> u64 {
+    (112 + 8 * layers as u64).next_multiple_of(16)
+}
+
+/// Which pixels have a depth.
+#[derive(Clone, Copy, PartialEq)]
+enum Depths {
+    None,
+    Solid,
+    /// Mostly clear ones too.
+    Any,
 }
 
 /// What lasts from tile to tile.
 struct Tiler<'a> {
-    view: &'a View,
     prepared: Prepared<'a>,
-    pipeline: wgpu::ComputePipeline,
-    groups: [wgpu::BindGroup; 2],
+    variant: Variant,
+    depths: Depths,
+    side: UVec2,
+    picture: wgpu::Texture,
+    depth: Option<wgpu::Texture>,
+    group: wgpu::BindGroup,
     uniform: wgpu::Buffer,
-    /// The rays that finished, and those that paused, in one round.
+    /// As `march.wgsl` describes it.
     tally: wgpu::Buffer,
     tally_readback: wgpu::Buffer,
     quota: u32,
@@ -102,101 +64,229 @@ impl VolumeRenderer {
     ///
     /// # Errors
     /// If the view is invalid, a page cannot be read, or the budget or the device falls short.
-    pub async fn render(&mut self, view: &View, mut progress: impl FnMut(f64)) -> Result<Picture, VolumeError> {
-        let prepared = self.prepare(view)?;
-        let gpu = prepared.gpu;
-        // A tile's rays should find the pages just ahead of them all resident at once.
-        let side: u32 = match prepared.cache.slots() as usize / view.channels.len() {
-            ..128 => 128,
-            128..1024 => 256,
-            _ => 512,
-        };
-        let target = Picture::target(gpu, UVec2::splat(side));
-        let mut tiler = Tiler::new(view, prepared, &target)?;
-        let whole = Region::whole(view.size.extend(1));
-        let mut picture = Picture { size: view.size, rgba: vec![0; 4 * whole.count() as usize] };
-        let mut done = 0;
-        let tile_size = UVec2::splat(side).extend(1);
-        for tile in whole.tiles(tile_size).positions().map(|index| Region::tile(index, tile_size, whole.end)) {
-            tiler.finish(tile, |rays| progress((done + rays) as f64 / whole.count() as f64)).await?;
-            picture.paste(&Picture::read(gpu, &target, tile.size().truncate()).await?, tile);
-            done += tile.count();
+    pub async fn render(&mut self, view: &View, progress: impl FnMut(f64)) -> Result<Picture, VolumeError> {
+        Ok(self.render_region(view, Region::whole(view.size.extend(1)), Depths::None, progress).await?.0)
+    }
+
+    /// As [`Self::render`], with the physical distance along each ray to its first surface, or infinity.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub async fn render_with_depth(
+        &mut self,
+        view: &View,
+        progress: impl FnMut(f64),
+    ) -> Result<(Picture, Vec<f32>), VolumeError> {
+        self.render_region(view, Region::whole(view.size.extend(1)), Depths::Solid, progress).await
+    }
+
+    /// The point at full resolution that shows most in a pixel, if any shows.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub async fn point_at(&mut self, view: &View, pixel: UVec2) -> Result<Option<DVec3>, VolumeError> {
+        if pixel.cmpge(view.size).any() {
+            return Err(VolumeError::View(format!("pixel {}, {} is outside the picture", pixel.x, pixel.y)));
         }
-        Ok(picture)
+        let lighting = if view.lighting == Lighting::None { view.lighting } else { Lighting::Shaded };
+        let sharp = View { detail: Detail::Level(0), samples: 1, lighting, ..view.clone() };
+        let region = Region { start: pixel.extend(0), end: pixel.extend(0) + 1 };
+        let distance = f64::from(self.render_region(&sharp, region, Depths::Any, |_| {}).await?.1[0]);
+        let (origin, direction) = view.camera.ray(pixel.as_dvec2() + 0.5, view.size);
+        Ok(distance.is_finite().then(|| origin + direction * distance))
+    }
+
+    async fn render_region(
+        &mut self,
+        view: &View,
+        region: Region,
+        depths: Depths,
+        mut progress: impl FnMut(f64),
+    ) -> Result<(Picture, Vec<f32>), VolumeError> {
+        let (presentation, jitter) = (view.has_shadows(), view.samples > 1);
+        let surface = presentation || depths != Depths::None;
+        let deferred = surface || jitter || view.background[3] < 1.0;
+        let pass =
+            Pass { exact: true, lockstep: self.lockstep, jitter, deferred, surface, presentation, ..Pass::default() };
+        let prepared = self.prepare(&View { prefetch: 0, ..view.clone() })?;
+        let (gpu, mut canvas) = (prepared.gpu, None);
+        let mut tiler = Tiler::new(prepared, Variant::new(view, pass), depths, region.size().truncate());
+
+        let mut picture = Picture { size: region.size().truncate(), rgba: vec![0; 4 * region.count() as usize] };
+        let mut distances = vec![0f32; if depths == Depths::None { 0 } else { region.count() as usize }];
+        let (side, mut done) = (tiler.side.extend(1), 0.0);
+        for index in Region::whole(region.size()).tiles(side).positions() {
+            let start = region.start + index * side;
+            let tile = Region { start, end: (start + side).min(region.end) };
+            let share = tile.count() as f64 / region.count() as f64 / f64::from(view.samples);
+            for sample in 0..view.samples {
+                let shot =
+                    Shot { origin: start.truncate(), size: tile.size().truncate(), sample, ..Shot::whole(view.size) };
+                tiler.sample(&shot, &mut canvas, |part| progress(done + part * share)).await?;
+                done += share;
+            }
+            let planes = [
+                (Some(&tiler.picture), &mut picture.rgba[..]),
+                (tiler.depth.as_ref(), bytemuck::cast_slice_mut(&mut distances)),
+            ];
+            for (texture, whole) in planes.into_iter().filter_map(|(texture, whole)| Some((texture?, whole))) {
+                let read = Picture::read(gpu, texture, tile.size().truncate()).await?;
+                Region::copy_overlap(tile, read.rgba.as_chunks::<4>().0, region, whole.as_chunks_mut().0);
+            }
+        }
+        Ok((picture, distances))
     }
 }
 
 impl<'a> Tiler<'a> {
-    fn new(view: &'a View, prepared: Prepared<'a>, target: &wgpu::Texture) -> Result<Self, VolumeError> {
-        let gpu = prepared.gpu;
-        let pixels = target.width() * target.height();
+    fn new(prepared: Prepared<'a>, variant: Variant, depths: Depths, size: UVec2) -> Self {
+        let (gpu, layers) = (prepared.gpu, variant.layers());
+        // A tile's rays should find the pages just ahead of them all resident at once.
+        let side: u32 = match prepared.cache.slots() as usize / layers {
+            ..128 => 128,
+            128..1024 => 256,
+            _ => 512,
+        };
+        let side = UVec2::new(side, side >> u32::from(variant.pass.presentation && layers > 4)).min(size);
+        let rays = side.element_product() << u32::from(variant.pass.presentation);
         let uniform =
-            gpu.buffer("tile", size_of::<TileUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        let rays = gpu.buffer("rays", u64::from(pixels) * ray_bytes(view.channels.len()), BufferUsages::STORAGE);
-        let tally = gpu.buffer("tally", 8, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST);
-        let tile_group =
-            gpu.bind(&prepared.pipelines.tile_layout, &[&uniform, &rays, &tally].map(wgpu::Buffer::as_entire_binding));
-        let reads_per_sample = view.channels.len() as u32 * if view.is_shaded() { 9 } else { 1 };
-        Ok(Self {
-            view,
-            pipeline: prepared.pipelines.get(gpu, prepared.cache, view, true)?,
-            groups: [prepared.bind(&target.create_view(&Default::default()), 0.0)?, tile_group],
+            gpu.buffer("round", size_of::<RoundUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let states = gpu.buffer("rays", u64::from(rays) * ray_bytes(layers), BufferUsages::STORAGE);
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        let tally = gpu.buffer("tally", 4 * (3 + layers as u64), usage);
+        let reads_per_sample = layers as u32 + if prepared.layers.view.is_shaded() { 2 } else { 0 };
+        Self {
+            group: gpu.bind(
+                &prepared.pipelines.tile_layout,
+                [&uniform, &states, &tally].map(wgpu::Buffer::as_entire_binding),
+            ),
+            picture: Picture::target(gpu, side),
+            depth: (depths != Depths::None).then(|| gpu.texture("depth", side, DEPTH_FORMAT)),
+            tally_readback: gpu.buffer("tally readback", tally.size(), Readback::USAGE),
+            // The upper limit also keeps a ray inside the software driver's cap on loop iterations.
+            quota: (READS_PER_SUBMISSION / rays).min(4096) / reads_per_sample,
+            lookahead: 2,
             prepared,
+            variant,
+            depths,
+            side,
             uniform,
             tally,
-            tally_readback: gpu.buffer("tally readback", 8, Readback::USAGE),
-            // The upper limit also keeps a ray inside the software driver's cap on loop iterations.
-            quota: (READS_PER_SUBMISSION / pixels).min(4096) / reads_per_sample,
-            lookahead: 2,
-        })
+        }
     }
 
-    /// Marches a tile's rays to their ends. `progress` is told how many have got there.
-    async fn finish(&mut self, tile: Region, mut progress: impl FnMut(u64)) -> Result<(), VolumeError> {
-        let pyramid = self.prepared.pyramid();
-        let eye_page = |level| eye_in_pages(self.view, self.prepared.dataset.metadata(), &pyramid, level).floor();
-        let eyes: Vec<DVec3> = pyramid.levels.iter().map(eye_page).collect();
-        // Each step from page to page takes a ray further from the eye's page along some axis.
-        let order = |level: u8, pages: Region| {
-            let eye = eyes[usize::from(level)];
-            (level, (eye.clamp(pages.start.as_dvec3(), (pages.end - 1).as_dvec3()) - eye).abs().element_sum() as u64)
+    /// Adds one sample to each pixel of a tile. `progress` is told the fraction done.
+    async fn sample(
+        &mut self,
+        shot: &Shot,
+        canvas: &mut Option<Canvas>,
+        mut progress: impl FnMut(f64),
+    ) -> Result<(), VolumeError> {
+        let (gpu, variant): (&Gpu, _) = (self.prepared.gpu, self.variant.clone());
+        let picture = self.picture.create_view(&Default::default());
+        self.prepared.aim(shot, 0)?;
+        if !variant.pass.deferred {
+            return self.finish(&variant, &Outputs::new(&picture), shot.size, progress).await;
+        }
+        let canvas = Canvas::fit(canvas, gpu, self.side, variant.pass);
+        self.finish(&variant, &canvas.outputs(variant.pass, None), shot.size, &mut progress).await?;
+        if variant.pass.presentation {
+            let secondary = variant.secondary();
+            self.finish(&secondary, &canvas.outputs(secondary.pass, None), shot.size, |_| {}).await?;
+        }
+        let mut settings = ResolveUniform::new(&self.prepared, shot.size, shot.size);
+        (settings.weight, settings.straight, settings.faint) =
+            (1.0 / (shot.sample + 1) as f32, 1, (self.depths == Depths::Any).into());
+        let depth =
+            self.depth.as_ref().filter(|_| shot.sample == 0).map(|depth| depth.create_view(&Default::default()));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        canvas.resolve(&mut self.prepared, &mut encoder, (variant.pass, settings), (&picture, depth.as_ref()))?;
+        gpu.queue.submit([encoder.finish()]);
+        Ok(())
+    }
+
+    /// Marches the rays of one pass to their ends.
+    async fn finish(
+        &mut self,
+        variant: &Variant,
+        outputs: &Outputs<'_>,
+        size: UVec2,
+        mut progress: impl FnMut(f64),
+    ) -> Result<(), VolumeError> {
+        let layers = self.prepared.layers;
+        let volumes: Vec<Vec<_>> = layers
+            .volumes
+            .iter()
+            .map(|volume| volume.layers.iter().map(|&place| layers.ids[0][place]).collect())
+            .collect();
+        let is_ordered = volumes.len() == 1 && !variant.pass.secondary;
+        let order = |volume: usize, level: u8, pages: Region| {
+            let (view, volume) = (&layers.view, &layers.volumes[volume]);
+            let own = &volume.pyramid.levels[usize::from(level)];
+            let eye = volume.eye_in_pages(view, own).floor();
+            let away = if view.camera.height.is_some() {
+                // Parallel rays all cross the faces of pages in the same sense.
+                let forward = volume.world_from_voxel.matrix3.inverse() * view.camera.basis()[2];
+                DVec3::select(
+                    forward.cmplt(DVec3::ZERO),
+                    eye - (pages.end - 1).as_dvec3(),
+                    pages.start.as_dvec3() - eye,
+                )
+            } else {
+                // Each step from page to page takes a ray further from the eye's page along some axis.
+                (eye.clamp(pages.start.as_dvec3(), (pages.end - 1).as_dvec3()) - eye).abs()
+            };
+            match is_ordered {
+                true => (level, away.element_sum() as i64),
+                false => (0, (away * own.scale * volume.spacing() / layers.unit()).element_sum() as i64),
+            }
         };
 
-        let mut running = tile.count();
+        let all = u64::from(size.element_product()) << u32::from(variant.pass.secondary);
+        let mut running = all;
         for round in 0.. {
-            let [finished, paused] = self.round(tile, round > 0).await?.map(u64::from);
+            let tally = self.round(variant, outputs, size, round > 0).await?;
+            let (finished, paused) = (u64::from(tally[0]), u64::from(tally[1]));
             // A submission that a watchdog cut short may still be reported as done.
             if finished + paused != running {
                 let lost = format!("only {} of a tile's {running} rays came back", finished + paused);
                 return Err(PagingError::Device(lost).into());
             }
             running = paused;
-            progress(tile.count() - running);
-            let feedback = self.prepared.cache.feedback().await?;
+            progress(1.0 - running as f64 / all as f64);
+            let mut feedback = self.prepared.cache.feedback().await?;
             if running == 0 {
                 break;
             }
-            self.lookahead = self.prepared.cache.serve(&feedback, self.lookahead, order).await?;
+            feedback.urgent =
+                tally[3..].iter().filter(|_| !is_ordered).filter_map(|entry| entry.checked_sub(1)).collect();
+            self.lookahead = self.prepared.cache.serve(&feedback, self.lookahead, &volumes, order).await?;
         }
         Ok(())
     }
 
-    async fn round(&mut self, tile: Region, resume: bool) -> Result<[u32; 2], VolumeError> {
-        let (gpu, size) = (self.prepared.gpu, tile.size().truncate());
-        let (quota, lookahead) = (self.quota, self.lookahead);
-        let uniform =
-            TileUniform { origin: tile.start.truncate(), size, resume: resume.into(), quota, lookahead, padding: 0 };
+    async fn round(
+        &mut self,
+        variant: &Variant,
+        outputs: &Outputs<'_>,
+        size: UVec2,
+        resume: bool,
+    ) -> Result<Vec<u32>, VolumeError> {
+        let gpu = self.prepared.gpu;
+        let uniform = RoundUniform { resume: resume.into(), quota: self.quota, lookahead: self.lookahead, padding: 0 };
         gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
         // Reports on earlier, interactive frames would leave no room for this one's.
         self.prepared.cache.feedback().await?;
 
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         encoder.clear_buffer(&self.tally, 0, None);
-        self.prepared.march(&mut encoder, &self.pipeline, &self.groups.each_ref(), size)?;
+        self.prepared.cache.begin_frame()?;
+        self.prepared.march(&mut encoder, (variant, 0), (outputs, Some(&self.group)), size)?;
+        self.prepared.cache.end_frame(&mut encoder);
         encoder.copy_buffer_to_buffer(&self.tally, 0, &self.tally_readback, 0, None);
         let mut readback = Readback::new(&encoder, &self.tally_readback, self.tally.size());
         gpu.queue.submit([encoder.finish()]);
         gpu.wait()?;
-        Ok(readback.read(bytemuck::pod_read_unaligned).await?)
+        Ok(readback.read(bytemuck::pod_collect_to_vec).await?)
     }
 }

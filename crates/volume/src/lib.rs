@@ -1,20 +1,33 @@
-//! Marches rays through a paged volume, for an interactive frame or for an exact picture.
+//! Marches rays through paged volumes, for an interactive frame or for an exact picture.
 //!
 //! It takes a [`View`] in which every choice has been made. Defaults, files and devices are for the layers above.
 
+mod canvas;
 mod exact;
+mod frame;
+mod layers;
+mod picture;
 mod pipelines;
+mod refiner;
 mod renderer;
 #[cfg(test)]
 mod shader_tests;
+mod stretches;
+mod transfer;
 mod uniform;
+mod variant;
 mod view;
 
 use brickyard_paging::PagingError;
 
-pub use exact::Picture;
-pub use renderer::{TARGET_FORMAT, VolumeRenderer};
-pub use view::{Camera, Channel, Detail, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, Mode, View};
+pub use frame::{HostDepth, Target};
+pub use picture::{DEPTH_FORMAT, Picture, TARGET_FORMAT};
+pub use refiner::{Refinement, Refiner};
+pub use renderer::VolumeRenderer;
+pub use view::{
+    Camera, Channel, ColorMap, Detail, LabelStyle, Labels, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES,
+    MAX_VOLUMES, Mode, Placement, Plane, Projection, Slice, View,
+};
 
 /// Why a volume could not be drawn.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,95 +1,86 @@
-//! The variants of the marching shader.
+//! The compiled shaders for one cache, with their layouts.
 
 use brickyard_paging::{Gpu, PageCache, PagingError, Shader};
-use glam::UVec2;
 use rustc_hash::FxHashMap;
+use wgpu::{TextureFormat, TextureSampleType};
 
-use crate::{MAX_CHANNELS, Mode, TARGET_FORMAT, View, uniform::MAX_LEVELS};
+use crate::{
+    DEPTH_FORMAT, TARGET_FORMAT,
+    canvas::{HISTORY_FORMAT, LIGHT_FORMAT, SURFACE_FORMAT},
+    variant::{Variant, with_modules},
+};
 
-/// The pixels of a workgroup.
-pub(crate) const WORKGROUP: UVec2 = UVec2::new(16, 8);
-
-/// What is decided when the shader is compiled, so that what is off costs nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
-    pub(crate) exact: bool,
-    pub(crate) lockstep: bool,
-    pub(crate) mode: Mode,
-    pub(crate) shaded: bool,
-    pub(crate) channels: usize,
-}
-
-impl Variant {
-    pub(crate) fn root(self) -> &'static str {
-        if self.exact { "volume::exact" } else { "volume::frame" }
-    }
-
-    pub(crate) fn shader(self, paging: Shader) -> Shader {
-        paging
-            .module("volume::view", include_str!("shader/view.wgsl"))
-            .module("volume::run", include_str!("shader/run.wgsl"))
-            .module("volume::track", include_str!("shader/track.wgsl"))
-            .module("volume::composite", include_str!("shader/composite.wgsl"))
-            .module("volume::shade", include_str!("shader/shade.wgsl"))
-            .module("volume::march", include_str!("shader/march.wgsl"))
-            .module("volume::frame", include_str!("shader/frame.wgsl"))
-            .module("volume::exact", include_str!("shader/exact.wgsl"))
-            .constant("MAX_CHANNELS", MAX_CHANNELS)
-            .constant("MAX_LEVELS", MAX_LEVELS)
-            .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
-            .constant("CHANNELS", format!("{}u", self.channels))
-            .flag("LOCKSTEP", self.lockstep)
-            .flag("EXACT", self.exact)
-            .flag("MIP", self.mode == Mode::Mip)
-            .flag("SHADED", self.shaded)
-    }
+#[derive(Clone)]
+pub(crate) struct Pipeline {
+    pub(crate) pipeline: wgpu::ComputePipeline,
+    /// That of the group with its settings and textures.
+    pub(crate) layout: wgpu::BindGroupLayout,
 }
 
 pub(crate) struct Pipelines {
-    /// The view and the picture.
-    pub(crate) frame_layout: wgpu::BindGroupLayout,
-    /// A tile, its rays and its tally.
+    /// A round of an exact tile, its rays and its tally.
     pub(crate) tile_layout: wgpu::BindGroupLayout,
-    /// Whether rays wait for their neighbours, which pays on a GPU and not on a CPU.
-    pub(crate) lockstep: bool,
-    compiled: FxHashMap<Variant, wgpu::ComputePipeline>,
+    marches: FxHashMap<Variant, Pipeline>,
+    resolves: FxHashMap<[bool; 2], Pipeline>,
 }
 
 impl Pipelines {
     pub(crate) fn new(gpu: &Gpu) -> Self {
-        let picture = wgpu::BindingType::StorageTexture {
-            access: wgpu::StorageTextureAccess::WriteOnly,
-            format: TARGET_FORMAT,
-            view_dimension: wgpu::TextureViewDimension::D2,
-        };
-        Self {
-            frame_layout: gpu.layout("volume view", &[Gpu::UNIFORM, picture]),
-            tile_layout: gpu.layout("volume tile", &[Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE]),
-            lockstep: !gpu.is_software(),
-            compiled: FxHashMap::default(),
-        }
+        let tile_layout = gpu.layout("volume tile", [Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE]);
+        Self { tile_layout, marches: FxHashMap::default(), resolves: FxHashMap::default() }
     }
 
-    pub(crate) fn get(
+    pub(crate) fn march(&mut self, gpu: &Gpu, cache: &PageCache, variant: &Variant) -> Result<Pipeline, PagingError> {
+        if let Some(pipeline) = self.marches.get(variant) {
+            return Ok(pipeline.clone());
+        }
+        let pass = variant.pass;
+        let bindings = [
+            Some(Gpu::UNIFORM),
+            Some(Gpu::written(if pass.deferred { LIGHT_FORMAT } else { TARGET_FORMAT })),
+            variant.transfer.then_some(Gpu::sampled(TextureSampleType::Float { filterable: true })),
+            written(pass.surface, SURFACE_FORMAT),
+            written(pass.presentation, LIGHT_FORMAT),
+            (pass.host_depth || pass.secondary).then_some(Gpu::LOADED),
+        ];
+        let layout = gpu.layout("volume view", bindings);
+        let groups = &[cache.layout(), &layout, &self.tile_layout][..2 + usize::from(pass.exact)];
+        let pipeline = variant.shader(cache.shader()).pipeline(gpu, variant.root(), groups)?;
+        Ok(self.marches.entry(variant.clone()).or_insert(Pipeline { pipeline, layout }).clone())
+    }
+
+    pub(crate) fn resolve(
         &mut self,
         gpu: &Gpu,
         cache: &PageCache,
-        view: &View,
-        exact: bool,
-    ) -> Result<wgpu::ComputePipeline, PagingError> {
-        let variant = Variant {
-            exact,
-            lockstep: self.lockstep,
-            mode: view.mode,
-            shaded: view.is_shaded(),
-            channels: view.channels.len(),
-        };
-        if let Some(pipeline) = self.compiled.get(&variant) {
+        presentation: bool,
+        depth: bool,
+    ) -> Result<Pipeline, PagingError> {
+        if let Some(pipeline) = self.resolves.get(&[presentation, depth]) {
             return Ok(pipeline.clone());
         }
-        let groups = [cache.layout(), &self.frame_layout, &self.tile_layout];
-        let groups = &groups[..2 + usize::from(variant.exact)];
-        let pipeline = variant.shader(cache.shader()).pipeline(gpu, variant.root(), groups)?;
-        Ok(self.compiled.entry(variant).or_insert(pipeline).clone())
+        let bindings = [
+            Some(Gpu::UNIFORM),
+            Some(Gpu::LOADED),
+            Some(Gpu::sampled(TextureSampleType::Uint)),
+            Some(Gpu::written(HISTORY_FORMAT)),
+            Some(Gpu::written(TARGET_FORMAT)),
+            presentation.then_some(Gpu::LOADED),
+            presentation.then_some(Gpu::LOADED),
+            depth.then_some(Gpu::LOADED),
+            written(depth, DEPTH_FORMAT),
+        ];
+        let layout = gpu.layout("volume resolve", bindings);
+        let pipeline =
+            resolve_shader(cache.shader(), presentation, depth).pipeline(gpu, "volume::resolve", &[&layout])?;
+        Ok(self.resolves.entry([presentation, depth]).or_insert(Pipeline { pipeline, layout }).clone())
     }
+}
+
+fn written(is_used: bool, format: TextureFormat) -> Option<wgpu::BindingType> {
+    is_used.then_some(Gpu::written(format))
+}
+
+pub(crate) fn resolve_shader(paging: Shader, presentation: bool, depth: bool) -> Shader {
+    with_modules(paging).flag("PRESENTATION", presentation).flag("DEPTH", depth)
 }

@@ -10,6 +10,7 @@ const MAD: f64 = 0.6745;
 const SATURATED: f64 = 0.005;
 /// The optical depth of the whole volume at full brightness: enough to make surfaces of what is bright.
 const SOLID_DEPTH: f64 = 600.0;
+const GHOST_DEPTH: f64 = 5.0;
 /// The most optical depth that the background may add up to.
 const HAZE_DEPTH: f64 = 0.3;
 /// Any more would show the steps between voxels.
@@ -43,12 +44,29 @@ impl Contrast {
         [(median + NOISE_SIGMAS * noise).min(ceiling), high]
     }
 
-    pub(super) fn density(&self, [low, high]: [f64; 2], metadata: &Metadata) -> f32 {
+    /// A window that leaves the background visible.
+    pub(super) fn whole_window(&self) -> [f64; 2] {
+        let [low, high] = self.window();
+        [quantile(&self.sorted, SATURATED).filter(|&darkest| darkest < high).unwrap_or(low), high]
+    }
+
+    /// The value between background and subject.
+    pub(super) fn boundary(&self) -> f64 {
+        match self.sorted.split_at(self.split) {
+            ([.., below], [above, ..]) => below.midpoint(*above),
+            _ => self.window()[0].midpoint(self.window()[1]),
+        }
+    }
+
+    /// A ghost can be seen through.
+    pub(super) fn density(&self, [low, high]: [f64; 2], metadata: &Metadata, is_ghost: bool) -> f32 {
         // A window meant for slices often leaves the background faintly visible, and many slices add up.
         let background = quantile(&self.sorted[..self.split], 0.5).unwrap_or(low);
         let haze = ((background - low) / (high - low)).clamp(0.0, 1.0);
         let size = super::size_in_steps(metadata);
-        (SOLID_DEPTH / size.max_element()).min(HAZE_DEPTH / haze / size.min_element()).min(MOST_DENSITY) as f32
+        (if is_ghost { GHOST_DEPTH } else { SOLID_DEPTH } / size.max_element())
+            .min(HAZE_DEPTH / haze / size.min_element())
+            .min(MOST_DENSITY) as f32
     }
 }
 

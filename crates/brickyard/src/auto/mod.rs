@@ -3,16 +3,16 @@
 mod contrast;
 mod framing;
 mod overview;
+pub(crate) mod placement;
+pub(crate) mod planes;
+mod settled;
 
 use brickyard_streaming::Reader;
 use glam::{DVec3, UVec2};
 
+pub(crate) use self::settled::unmeasured;
 use self::{contrast::Contrast, overview::Overview};
-use crate::{Camera, Channel, Error, Lighting, MAX_CHANNELS, Mode, Scene, SceneChannel, View, source::Metadata};
-
-/// For channels that name no colour, in an order that people with colour blindness can tell apart.
-const COLORS: [[f32; 3]; 6] =
-    [[0.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 0.6, 1.0], [1.0, 0.8, 0.0], [1.0, 0.2, 0.1], [0.0, 1.0, 1.0]];
+use crate::{Channel, Error, LabelStyle, Mode, Projection, Scene, SceneChannel, View, source::Metadata};
 
 /// How much of the data is looked at.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,77 +21,92 @@ pub(crate) enum Look {
     Thorough,
 }
 
-pub(crate) async fn resolve(reader: &Reader, scene: &Scene, size: UVec2, look: Look) -> Result<View, Error> {
-    let metadata = reader.dataset().metadata();
-    let asked = scene.channels.clone().unwrap_or_else(|| default_channels(metadata));
-    let mut view = unmeasured(metadata, scene, &asked, size);
+pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look: Look) -> Result<View, Error> {
+    let datasets: Vec<_> = readers.iter().map(|reader| reader.dataset().metadata()).collect();
     // Whatever is wrong with the scene is reported before any data is read.
-    view.validate(metadata).map_err(Error::Scene)?;
-
-    let frames = scene.camera.eye.is_none();
+    let (mut view, asked) = unmeasured(&datasets, scene, size)?;
+    // In a slice or a minimum, the background is part of the subject.
+    let frames = scene.camera.eye.is_none() && !shows_background(&view);
     let mut content = Vec::new();
-    for (channel, asked) in view.channels.iter_mut().zip(asked) {
-        let window = asked.window.or(file_window(metadata, channel.index));
-        let needs_density = asked.density.is_none() && view.mode == Mode::Dvr;
-        let mut blocks = None;
-        if window.is_none() || needs_density || (frames && look == Look::Thorough && Overview::is_complete(metadata)) {
-            let overview = match look {
-                Look::Glance => Overview::glance(reader, scene.time, channel.index).await?,
-                Look::Thorough => Overview::read(reader, scene.time, channel.index).await?,
-            };
-            let contrast = Contrast::new(overview.values);
-            channel.window = window.unwrap_or_else(|| contrast.window());
-            channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata));
-            blocks = overview.blocks;
-        }
+    for (place, asked) in asked.iter().enumerate() {
+        let Channel { volume, index, .. } = view.channels[place];
+        let (reader, time) = (&readers[volume], view.time.min(datasets[volume].times - 1));
+        let sees_all = frames && look == Look::Thorough && Overview::is_complete(datasets[volume]);
+        let blocks = measure(&mut view, place, asked, (reader, time), (look, sees_all)).await?;
         if frames {
-            let blocks = blocks.unwrap_or_else(|| overview::known_blocks(reader.dataset(), scene.time, channel.index));
+            let blocks = blocks.unwrap_or_else(|| overview::known_blocks(reader.dataset(), time, index));
             // Under a falling window the lowest values are the bright ones, and maxima say nothing of them.
-            let [low, high] = channel.window;
-            content.extend(blocks.into_iter().filter(|&(_, max)| max > low || high < low).map(|(block, _)| block));
+            let Channel { window: [low, high], iso_value, .. } = view.channels[place];
+            let shows =
+                |&(_, max): &(_, f64)| if view.mode == Mode::Iso { max > iso_value } else { max > low || high < low };
+            content.extend(framing::corners(
+                &view,
+                volume,
+                datasets[volume],
+                blocks.into_iter().filter(shows).map(|block| block.0),
+            ));
         }
     }
+    if let Some(labels) = view.labels.as_ref().filter(|labels| frames && labels.style != LabelStyle::Tint) {
+        let (reader, metadata) = (&readers[labels.volume], datasets[labels.volume]);
+        let time = view.time.min(metadata.times - 1);
+        let blocks = match look == Look::Thorough && Overview::is_complete(metadata) {
+            true => Overview::read(reader, time, labels.index).await?.blocks.unwrap_or_default(),
+            false => overview::known_blocks(reader.dataset(), time, labels.index),
+        };
+        content.extend(framing::corners(
+            &view,
+            labels.volume,
+            metadata,
+            blocks.into_iter().filter(|block| block.1 != 0.0).map(|block| block.0),
+        ));
+    }
     if !content.is_empty() {
-        view.camera = framing::camera(metadata, &scene.camera, size, &content);
+        view.camera = framing::camera(scene, &view, datasets[0], &content);
     }
     Ok(view)
 }
 
-/// The view before the data has been looked at.
-fn unmeasured(metadata: &Metadata, scene: &Scene, asked: &[SceneChannel], size: UVec2) -> View {
-    let channel = |(asked, place): (&SceneChannel, u32)| {
-        let index = asked.index.unwrap_or(place);
-        let own_color = metadata.channels.get(index as usize).and_then(|info| info.color);
-        let fallback = if metadata.channels.len() == 1 { [1.0; 3] } else { COLORS[index as usize % COLORS.len()] };
-        Channel {
-            index,
-            window: asked.window.or(file_window(metadata, index)).unwrap_or([0.0, 1.0]),
-            color: asked.color.or(own_color).unwrap_or(fallback),
-            density: asked.density.unwrap_or(1.0),
-        }
+fn shows_background(view: &View) -> bool {
+    matches!(view.mode, Mode::Slice | Mode::Minip | Mode::Mean)
+}
+
+/// Sets what the scene and the file leave open about one channel. Gives its blocks' maxima, if it saw them all.
+async fn measure(
+    view: &mut View,
+    place: usize,
+    asked: &SceneChannel,
+    (reader, time): (&Reader, u32),
+    (look, sees_all): (Look, bool),
+) -> Result<Option<Vec<(crate::source::Region, f64)>>, Error> {
+    let (metadata, index) = (reader.dataset().metadata(), view.channels[place].index);
+    let window = asked.window.or(settled::file_window(metadata, index));
+    if view.mode == Mode::Mean && asked.window.is_none() {
+        // A window for single values would leave their mean all but black.
+        view.channels[place].window =
+            Overview::mean_window(reader, time, index, look).await?.unwrap_or(view.channels[place].window);
+        return Ok(None);
+    }
+    let needs_density = asked.density.is_none() && matches!(view.mode, Mode::Dvr | Mode::Pages);
+    let needs_level = asked.iso_value.is_none() && view.mode == Mode::Iso;
+    if !(window.is_none() || needs_density || needs_level || sees_all) {
+        return Ok(None);
+    }
+    let overview = match look {
+        Look::Glance => Overview::glance(reader, time, index).await?,
+        Look::Thorough => Overview::read(reader, time, index).await?,
     };
-    let camera: Camera =
-        framing::camera(metadata, &scene.camera, size, &[crate::source::Region::whole(metadata.extent())]);
-    let mut view = View::new(size, camera, asked.iter().zip(0..).map(channel).collect());
-    let flat = metadata.extent().min_element() == 1;
-    view.mode = scene.mode.unwrap_or(if flat { Mode::Mip } else { Mode::Dvr });
-    // Lit surfaces show the spacing of samples as rings.
-    view.step =
-        scene.step.unwrap_or(if scene.lighting == Lighting::Shaded && view.mode == Mode::Dvr { 0.5 } else { 1.0 });
-    (view.detail, view.lighting, view.background, view.time) =
-        (scene.level, scene.lighting, scene.background, scene.time);
-    view
-}
-
-/// The channels that the file does not hide, as far as they can be shown together.
-pub(crate) fn default_channels(metadata: &Metadata) -> Vec<SceneChannel> {
-    let all_hidden = metadata.channels.iter().all(|info| info.hidden);
-    let shown = metadata.channels.iter().zip(0..).filter(|(info, _)| all_hidden || !info.hidden);
-    shown.take(MAX_CHANNELS).map(|(_, index)| SceneChannel { index: Some(index), ..Default::default() }).collect()
-}
-
-fn file_window(metadata: &Metadata, channel: u32) -> Option<[f64; 2]> {
-    metadata.channels.get(channel as usize)?.window.filter(|[low, high]| (high - low).is_normal())
+    let contrast = Contrast::new(overview.values);
+    let is_slab_of_maxima = view.slice.thickness > 0.0 && view.projection() == Some(Projection::Max);
+    let own = if shows_background(view) && !is_slab_of_maxima { contrast.whole_window() } else { contrast.window() };
+    // Labels inside a solid would never be seen.
+    let is_ghost =
+        view.labels.as_ref().is_some_and(|labels| labels.style == LabelStyle::Surface) && view.clip.is_empty();
+    let channel = &mut view.channels[place];
+    channel.window = window.unwrap_or(own);
+    channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata, is_ghost));
+    channel.iso_value = asked.iso_value.unwrap_or_else(|| contrast.boundary());
+    Ok(overview.blocks)
 }
 
 /// The size of the volume, in units of its smallest spacing.

@@ -7,6 +7,7 @@ use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 use glam::UVec3;
 
+use super::Look;
 use crate::{Dataset, Error};
 
 /// A volume with no coarser level is read whole up to this many voxels, and sampled to that many beyond.
@@ -38,12 +39,30 @@ impl Overview {
 
     /// The coarsest level alone, which the first frame needs anyway.
     pub(super) async fn glance(reader: &Reader, time: u32, channel: u32) -> Result<Self, Error> {
-        let rescale = reader.dataset().metadata().rescale;
-        let top = reader.dataset().pyramid(PageShape::cube(32), 0).and_then(|mut pyramid| pyramid.levels.pop());
-        let Some(top) = top else { return Self::read(reader, time, channel).await };
-        let read = (Series { time, channel, reduction: Reduction::Mean }, Region::whole(top.extent));
-        let digest = move |_, samples: &_| with_samples!(samples, values => some_of(values, 1, rescale));
-        Ok(Self { values: reader.scan(top.grid, std::iter::once(read), digest).try_concat().await?, blocks: None })
+        let (_, mut values) = coarsest(reader, time, channel, true).await?;
+        values.retain(|value| value.is_finite());
+        Ok(Self { values, blocks: None })
+    }
+
+    /// A window for a mean projection, from those of the coarsest level along its three axes.
+    pub(super) async fn mean_window(
+        reader: &Reader,
+        time: u32,
+        channel: u32,
+        look: Look,
+    ) -> Result<Option<[f64; 2]>, Error> {
+        let (whole, values) = coarsest(reader, time, channel, look == Look::Glance).await?;
+        let lines = UVec3::AXES.into_iter().filter(|axis| whole.end.dot(*axis) > 1).flat_map(|axis| {
+            let starts = Region::whole(whole.end * (1 - axis) + axis).positions();
+            starts.map(move |start| (0..whole.end.dot(axis)).map(move |along| whole.index_of(start + along * axis)))
+        });
+        let means = lines.map(|line| {
+            let finite = line.map(|at| values[at]).filter(|value| value.is_finite());
+            finite.clone().sum::<f64>() / finite.count() as f64
+        });
+        let (low, high) = means.fold((f64::MAX, f64::MIN), |(low, high), mean| (low.min(mean), high.max(mean)));
+        // Finer levels peak higher.
+        Ok((low < high).then_some([low, high + 0.2 * (high - low)]))
     }
 
     /// Values come from full resolution, since averaging hides the noise and dims what is thin.
@@ -77,6 +96,17 @@ impl Overview {
         }
         Ok(Self { values, blocks: complete.then_some(blocks) })
     }
+}
+
+/// The real values of the coarsest level, or of its preview.
+async fn coarsest(reader: &Reader, time: u32, channel: u32, preview: bool) -> Result<(Region, Vec<f64>), Error> {
+    let (dataset, reduction) = (reader.dataset(), Reduction::Mean);
+    let levels = dataset.pyramid(PageShape::cube(32), 0, reduction).map(|pyramid| pyramid.levels).unwrap_or_default();
+    let grid = levels.iter().map(|level| level.grid).rfind(|grid| preview || !grid.preview).unwrap_or(Grid::stored(0));
+    let (whole, rescale) = (Region::whole(grid.extent(dataset.metadata())), dataset.metadata().rescale);
+    let real = move |_, samples: &_| with_samples!(samples, values => values.iter().map(|value| rescale.apply(value.to_f64())).collect::<Vec<_>>());
+    let read = (Series { time, channel, reduction }, whole);
+    Ok((whole, reader.scan(grid, std::iter::once(read), real).try_concat().await?))
 }
 
 /// Boxes that cover the volume, each with the highest real value that the source cannot rule out without reading.

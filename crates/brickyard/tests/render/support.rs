@@ -88,7 +88,9 @@ pub fn blobs(seed: u32, at: DVec3) -> f64 {
 }
 
 pub fn white(window: [f64; 2], density: f32) -> Channel {
-    Channel { index: 0, window, color: [1.0; 3], density }
+    let mut channel = Channel::new(0, window);
+    channel.density = density;
+    channel
 }
 
 /// Unlit and at full resolution, which is where the scene's definition is exact. `eye` is in half sizes of the volume.
@@ -96,8 +98,13 @@ pub fn plain_view(dataset: &Dataset, eye: [f64; 3], mode: Mode, channels: Vec<Ch
     let metadata = dataset.metadata();
     let world =
         |at: DVec3| metadata.world_from_voxel.transform_point3((at + 1.0) / 2.0 * metadata.extent().as_dvec3() - 0.5);
-    let camera =
-        Camera { eye: world(eye.into()), target: world(DVec3::ZERO), up: DVec3::new(0.1, 1.0, 0.05), fov_y: 45.0 };
+    let camera = Camera {
+        eye: world(eye.into()),
+        target: world(DVec3::ZERO),
+        up: DVec3::new(0.1, 1.0, 0.05),
+        fov_y: 45.0,
+        height: None,
+    };
     let mut view = View::new(UVec2::new(83, 61), camera, channels);
     (view.mode, view.detail, view.lighting) = (mode, Detail::Level(0), Lighting::None);
     view

@@ -43,7 +43,7 @@ proptest! {
             ..white([500.0 + 3000.0 * f64::from(index), 36000.0], 0.4 / (1 + index) as f32)
         };
         let mut view = plain_view(&dataset, eye, mode, (0..channels).rev().map(channel).collect());
-        (view.step, view.background) = (step, [0.1, 0.2, 0.3]);
+        (view.step, view.background) = (step, [0.1, 0.2, 0.3, 1.0]);
         let expected = oracle::render(&dataset, &view);
         assert_varied(&expected);
 

@@ -117,7 +117,7 @@ proptest! {
                 ray.drain(..passed);
                 ray.iter().skip(1).take(lookahead as usize).for_each(|&position| _ = is_missing(position));
             }
-            let mut batch = Batch::new(&mut machine.residency, &feedback, &ids, |_, pages: Region| pages.start.element_sum(), &machine.data);
+            let mut batch = Batch::new(&mut machine.residency, &feedback, std::slice::from_ref(&ids), |_, _, pages: Region| pages.start.element_sum(), &machine.data);
             let mut loading = Vec::new();
             loop {
                 while let Some(key) = batch.next_load(&mut machine.residency, loading.len(), &machine.data) {

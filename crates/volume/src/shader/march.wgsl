@@ -1,32 +1,53 @@
-// The one loop that takes a ray through every level, run by run.
+// The one loop that takes a ray through every level of every volume, run by run.
 
-import package::constants::CHANNELS;
+import package::constants::{CHANNELS, LAYERS, VOLUMES};
 import package::paging::table::{MISSING, TRANSPARENT, mark};
-import package::volume::composite::{Gathered, gather_group, is_complete, nothing_gathered, threshold};
-import package::volume::run::{GROUP, LONGEST_RUN, Leg, Run, groups_to_sample, leg_on, page_at, run_from, stand_in};
-import package::volume::track::{Track, track_of};
-import package::volume::view::{Ray, view};
+import package::volume::gather::gather;
+import package::volume::gathered::{Gathered, is_complete, nothing_gathered, threshold};
+import package::volume::ray::{FAR, Ray, samples_on, samples_within};
+import package::volume::run::{GROUP, LONGEST_RUN, Leg, Run, leg_on, page_at, run_from, stand_in};
+import package::volume::view::{level_of, view, volume_of};
 
-// The level of a ray that has reached its end.
+// The stretch of a ray that has reached its end.
 const FINISHED = 0xffffffffu;
 
 // All that is needed to resume a ray.
 struct Progress {
-    level: u32,
-    // The next sample on that level, counted from the eye.
+    stretch: u32,
+    // The next sample in that stretch, counted from the ray's origin.
     k: f32,
     gathered: Gathered,
 }
 
-fn at_the_eye() -> Progress {
-    return Progress(view.first_level, 0.0, nothing_gathered());
+// The rays that finished in this round, and those that paused; then the count of those that missed a page, and for
+// the first of them, one more than each entry that it needs.
+@if(EXACT)
+@group(2) @binding(2) var<storage, read_write> tally: array<atomic<u32>, 3 + LAYERS>;
+
+fn at_the_start(ray: Ray) -> Progress {
+    return Progress(ray.first_stretch, 0.0, nothing_gathered());
 }
 
 // Rises by one at each face that a ray crosses. A GPU's rays wait for their page's turn: otherwise those that clip
 // a corner between two samples get a page ahead, and neighbours no longer share their work or their texels.
 fn turn_of(leg: Leg, page: vec3i) -> i32 {
-    let away = abs(page - leg.base_page);
+    @if(ORTHOGRAPHIC) let away = (page - leg.base_page) * vec3i(sign(leg.stride));
+    @if(!ORTHOGRAPHIC) let away = abs(page - leg.base_page);
     return away.x + away.y + away.z;
+}
+
+// Whatever else is evicted, one ray gets all its pages at once.
+@if(EXACT)
+fn pause_at(runs: array<Run, LAYERS>) {
+    let is_first = atomicAdd(&tally[2], 1u) == 0;
+    for (var c = 0u; c < LAYERS; c++) {
+        if runs[c].found.kind != TRANSPARENT {
+            mark(runs[c].found);
+            if is_first {
+                atomicStore(&tally[3 + c], runs[c].found.index + 1);
+            }
+        }
+    }
 }
 
 // In an exact picture a ray pauses at a missing page, or once it has done `quota` samples' worth of work. It asks for
@@ -37,94 +58,102 @@ fn march(ray: Ray, start: Progress, quota: u32, lookahead: u32) -> Progress {
     @if(EXACT) var paused = Progress(FINISHED, 0.0, gathered);
     @if(EXACT) var work = 0u;
     @if(EXACT) var looked_ahead = 0u;
+    @if(SECONDARY) let last_stretch = view.top_stretch;
+    @if(!SECONDARY) let last_stretch = view.last_stretch;
 
-    for (var level = start.level; level <= view.last_level; level++) {
-        let step = view.levels[level].step;
-        k = max(k, ceil(max(ray.enter, view.levels[level].near / ray.in_camera.z) / step));
-        let beyond = ceil(min(ray.leave, view.levels[level].far / ray.in_camera.z) / step);
-        let leg = leg_on(level, ray, step);
-        var page = page_at(leg, k);
+    for (var stretch = start.stretch; stretch <= last_stretch; stretch++) {
+        let samples = samples_on(ray, stretch);
+        k = max(k, samples.first);
+        var legs: array<Leg, VOLUMES>;
+        var pages: array<vec3i, VOLUMES>;
+        for (var v = 0u; v < VOLUMES; v++) {
+            legs[v] = leg_on(level_of(stretch, v), v, ray, samples);
+            pages[v] = page_at(legs[v], k);
+        }
         // Rounded down, so that neighbouring rays start from the same turn.
-        @if(LOCKSTEP) var turn = turn_of(leg, page) & ~255;
+        @if(LOCKSTEP) var turn = turn_of(legs[0], pages[0]) & ~255;
 
-        while k < beyond {
+        while k < samples.beyond {
             @if(LOCKSTEP) {
                 turn++;
-                if turn <= turn_of(leg, page) {
+                if turn <= turn_of(legs[0], pages[0]) {
                     continue;
                 }
             }
             @if(EXACT)
             if work > quota || looked_ahead > lookahead {
-                if paused.level == FINISHED {
-                    return Progress(level, k, gathered);
+                if paused.stretch == FINISHED {
+                    return Progress(stretch, k, gathered);
                 }
                 return paused;
             }
 
-            var runs: array<Run, CHANNELS>;
-            var end = beyond;
+            var runs: array<Run, LAYERS>;
+            var end = samples.beyond;
             var visible = false;
-            for (var c = 0u; c < CHANNELS; c++) {
-                runs[c] = run_from(leg, k, page, c, threshold(gathered, c));
-                if runs[c].found.kind == MISSING {
-                    @if(!EXACT)
-                    runs[c] = stand_in(runs[c], level, ray, k, c, threshold(gathered, c));
-                    @if(EXACT) {
-                        mark(runs[c].found);
-                        if paused.level == FINISHED {
-                            paused = Progress(level, k, gathered);
+            @if(EXACT) var misses = false;
+            for (var c = 0u; c < LAYERS; c++) {
+                let v = volume_of(c);
+                var inside = vec2f(0.0, FAR);
+                if VOLUMES > 1 {
+                    inside = samples_within(samples, ray.spans[v]);
+                }
+                let is_inside = VOLUMES == 1 || (inside.x <= k && k < inside.y);
+                if is_inside {
+                    runs[c] = run_from(legs[v], k, pages[v], c, threshold(gathered, c));
+                    if runs[c].found.kind == MISSING {
+                        @if(!EXACT)
+                        runs[c] = stand_in(runs[c], ray, samples, c, threshold(gathered, c));
+                        @if(EXACT) {
+                            mark(runs[c].found);
+                            misses = true;
                         }
                     }
+                    end = min(end, runs[c].end);
+                } else {
+                    runs[c].found.kind = TRANSPARENT;
                 }
-                end = min(end, runs[c].end);
+                if VOLUMES > 1 && k < inside.y && inside.x < inside.y {
+                    end = min(end, select(inside.x, inside.y, is_inside));
+                }
                 visible |= runs[c].found.kind != TRANSPARENT;
+                @if(ISO)
+                if c < CHANNELS && is_inside && runs[c].found.kind == TRANSPARENT {
+                    gathered.channels[c] = -1.0;
+                }
+            }
+            @if(LABELS && !LABEL_OVERLAY)
+            if runs[CHANNELS].found.kind == TRANSPARENT {
+                gathered.label = 0;
             }
             @if(EXACT) {
+                if misses && paused.stretch == FINISHED {
+                    paused = Progress(stretch, k, gathered);
+                    pause_at(runs);
+                }
                 work += GROUP;
-                looked_ahead += u32(visible && paused.level != FINISHED);
-                visible &= paused.level == FINISHED;
+                looked_ahead += u32(visible && paused.stretch != FINISHED);
+                visible &= paused.stretch == FINISHED;
             }
 
             if visible {
-                end = min(end, k + LONGEST_RUN);
-                let groups = gather_runs(&gathered, runs, end - k, ray, level);
+                let advance = gather(&gathered, runs, min(end - k, LONGEST_RUN), ray, samples, k);
                 if is_complete(gathered) {
                     return Progress(FINISHED, 0.0, gathered);
                 }
-                @if(EXACT) work += groups * GROUP;
+                end = k + advance.samples;
+                @if(EXACT) work += advance.work;
             }
             k = end;
-            page = page_at(leg, k);
+            for (var v = 0u; v < VOLUMES; v++) {
+                pages[v] = page_at(legs[v], k);
+            }
         }
         k = 0.0;
     }
     @if(EXACT)
-    if paused.level != FINISHED {
+    if paused.stretch != FINISHED {
         return paused;
     }
     return Progress(FINISHED, 0.0, gathered);
-}
-
-// Gathers the first `count` samples of each channel's run, and returns the number of groups that this took.
-fn gather_runs(gathered: ptr<function, Gathered>, runs: array<Run, CHANNELS>, count: f32, ray: Ray, level: u32) -> u32 {
-    var groups: array<u32, CHANNELS>;
-    var tracks: array<Track, CHANNELS>;
-    var left = 0u;
-    for (var c = 0u; c < CHANNELS; c++) {
-        groups[c] = groups_to_sample(runs[c], count, threshold(*gathered, c));
-        tracks[c] = track_of(runs[c]);
-        left |= groups[c];
-    }
-    let total = countOneBits(left);
-    while left != 0 && !is_complete(*gathered) {
-        let group = firstTrailingBit(left);
-        left &= left - 1;
-        var wanted: array<bool, CHANNELS>;
-        for (var c = 0u; c < CHANNELS; c++) {
-            wanted[c] = ((groups[c] >> group) & 1) == 1;
-        }
-        gather_group(gathered, tracks, wanted, f32(group * GROUP), count - 1.0, ray, level);
-    }
-    return total;
 }

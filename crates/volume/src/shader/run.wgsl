@@ -1,9 +1,10 @@
-// A run: consecutive samples of one channel that share a table entry, so that the address is translated once.
+// A run: consecutive samples of one layer that share a table entry, so that the address is translated once.
 
-import package::constants::{CELL_REACH, CHANNELS, FAN, PAGE};
+import package::constants::{CELL_REACH, FAN, LAYERS, PAGE};
 import package::paging::atlas::{cell_line, cell_maximum, cell_scale};
 import package::paging::table::{CONSTANT, Found, MISSING, TRANSPARENT, mark, vote, walk};
-import package::volume::view::{Ray, view};
+import package::volume::ray::{Ray, Samples};
+import package::volume::view::{view, volume_of, voxel_from_camera};
 
 // The samples that are in flight together, and that one look at a cell answers for.
 const GROUP = 4u;
@@ -17,18 +18,26 @@ struct Leg {
     per_page: vec3f,
     base_page: vec3i,
     last_page: vec3i,
+    level: u32,
     root_height: u32,
-    roots: array<u32, CHANNELS>,
+    roots: array<u32, LAYERS>,
 }
 
-fn leg_on(index: u32, ray: Ray, step: f32) -> Leg {
+fn leg_on(index: u32, volume: u32, ray: Ray, samples: Samples) -> Leg {
     let level = &view.levels[index];
-    let stride = ray.direction * step * level.per_voxel;
-    var roots: array<u32, CHANNELS>;
-    for (var c = 0u; c < CHANNELS; c++) {
+    let stride = ray.directions[volume] * samples.step * level.per_voxel;
+    var eye = level.eye;
+    @if(ORTHOGRAPHIC || SECONDARY) {
+        eye += voxel_from_camera(volume) * ray.origin * level.per_voxel;
+    }
+    @if(JITTER || SLICE || SECONDARY) {
+        eye += stride * samples.phase;
+    }
+    var roots: array<u32, LAYERS>;
+    for (var c = 0u; c < LAYERS; c++) {
         roots[c] = level.roots[c / 4][c % 4];
     }
-    return Leg(level.eye, stride, 1.0 / stride, level.base_page, level.last_page, level.root_height, roots);
+    return Leg(eye, stride, 1.0 / stride, level.base_page, level.last_page, index, level.root_height, roots);
 }
 
 fn page_at(leg: Leg, k: f32) -> vec3i {
@@ -37,6 +46,7 @@ fn page_at(leg: Leg, k: f32) -> vec3i {
 
 struct Run {
     found: Found,
+    level: u32,
     // Its first sample, and the first beyond it.
     first: f32,
     end: f32,
@@ -51,14 +61,22 @@ fn within_page(run: Run, sample: f32) -> vec3f {
     return run.eye + run.stride * (run.first + sample) - run.corner;
 }
 
+// From the camera's axes to the voxels of a run's level.
+fn level_from_camera(run: Run, layer: u32) -> mat3x3f {
+    let scale = view.levels[run.level].per_voxel * vec3f(PAGE);
+    let full = voxel_from_camera(volume_of(layer));
+    return mat3x3f(full[0] * scale, full[1] * scale, full[2] * scale);
+}
+
 // `page` is that of sample k.
-fn run_from(leg: Leg, k: f32, page: vec3i, channel: u32, threshold: f32) -> Run {
+fn run_from(leg: Leg, k: f32, page: vec3i, layer: u32, threshold: f32) -> Run {
     var run: Run;
-    run.found = walk(leg.roots[channel], leg.root_height, vec3u(page), threshold);
+    run.found = walk(leg.roots[layer], leg.root_height, vec3u(page), threshold);
     let inside = (vec3i(1) << (FAN * run.found.height)) - 1;
     let exit = select(page & ~inside, (page | inside) + 1, leg.stride > vec3f(0.0)) - leg.base_page;
     let ends = (vec3f(exit) - leg.eye) * leg.per_page;
     run.end = max(ceil(min(min(ends.x, ends.y), ends.z)), k + 1.0);
+    run.level = leg.level;
     run.first = k;
     run.eye = leg.eye * vec3f(PAGE);
     run.stride = leg.stride * vec3f(PAGE);
@@ -67,17 +85,17 @@ fn run_from(leg: Leg, k: f32, page: vec3i, channel: u32, threshold: f32) -> Run 
 }
 
 // Replaces a missing run by one from the nearest level that has something, and asks for more.
-fn stand_in(missing: Run, level: u32, ray: Ray, k: f32, channel: u32, threshold: f32) -> Run {
-    let step = view.levels[level].step;
+fn stand_in(missing: Run, ray: Ray, samples: Samples, layer: u32, threshold: f32) -> Run {
+    let volume = volume_of(layer);
     var run = missing;
     var wanted = missing.found;
-    for (var coarser = level + 1; coarser <= view.top_level && run.found.kind == MISSING; coarser++) {
+    for (var level = missing.level; level < view.volumes[volume].top_level && run.found.kind == MISSING; level++) {
         // Every other level is loaded on the way down: a sharper stand-in for a sixty-fourth more data.
-        if ((view.levels[coarser - 1].on_the_way >> ((coarser - 1 - level) & 1)) & 1) == 1 {
+        if ((view.levels[level].on_the_way >> ((level - missing.level) & 1)) & 1) == 1 {
             wanted = run.found;
         }
-        let leg = leg_on(coarser, ray, step);
-        run = run_from(leg, k, page_at(leg, k), channel, threshold);
+        let leg = leg_on(level + 1, volume, ray, samples);
+        run = run_from(leg, missing.first, page_at(leg, missing.first), layer, threshold);
     }
     mark(wanted);
     if ray.votes {
@@ -88,6 +106,11 @@ fn stand_in(missing: Run, level: u32, ray: Ray, k: f32, channel: u32, threshold:
     return run;
 }
 
+// A bit for each group of `count` samples.
+fn all_groups(count: f32) -> u32 {
+    return 0xffffffffu >> (32 - (u32(count) + GROUP - 1) / GROUP);
+}
+
 // A bit for each group of a run's first `count` samples that may hold a value above the threshold.
 // No look at a cell waits for another, which makes this far cheaper than stepping from cell to cell.
 fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
@@ -95,10 +118,9 @@ fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
         return 0;
     }
     let groups = (u32(count) + GROUP - 1) / GROUP;
-    let all_groups = 0xffffffffu >> (32 - groups);
     let too_long = any(abs(run.stride) * (f32(GROUP - 1) / 2.0) > vec3f(CELL_REACH + 1e-3));
     if run.found.kind == CONSTANT || threshold < run.found.lowest || too_long {
-        return all_groups;
+        return all_groups(count);
     }
     let bar = cell_scale(run.found, threshold);
     // In half samples, so that the middle of a group is a whole number of steps.
@@ -113,6 +135,5 @@ fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
         }
         bits |= four << first;
     }
-    return bits & all_groups;
+    return bits & all_groups(count);
 }
-

@@ -1,35 +1,67 @@
 // Lights a sample as a surface that faces down its gradient.
 
-import package::constants::PAGE;
 import package::paging::atlas::{atlas_offset, sample_atlas};
-import package::volume::view::{Ray, view};
+import package::volume::ray::enters_by_cut;
+import package::volume::run::level_from_camera;
+import package::volume::track::{Passage, Track, along, distance_to};
+import package::volume::view::{view, volume_of};
 
 // Toward the lamps: to the right, up and forward of the camera.
 const KEY = vec3f(-0.45, 0.65, -0.612);
 const FILL = vec3f(0.8, -0.15, -0.581);
-// Half the side of the cube at whose corners the gradient is taken, in voxels. It is wide enough to smooth the steps
-// of a masked surface, and stays within a border of two, so it shows no seam.
-const REACH = 1.0;
+// Within this many voxels of a clip plane, the plane is the surface.
+const CUT_DEPTH = 6.0;
 
-// The diffuse light, by which a colour is multiplied, and the gloss that is added to it.
-// `weight` is 0 where the volume is constant.
-fn light_at(at: vec3f, weight: f32, channel: u32, ray: Ray, level: u32) -> vec2f {
-    let reach = atlas_offset(vec3f(REACH));
+struct Light {
+    normal: vec3f,
+    // The diffuse light that casts shadows, the rest of it, and the highlight.
+    key: f32,
+    ambient: f32,
+    gloss: f32,
+}
+
+// In windows per voxel. Its cube is wide enough to smooth the steps of a masked surface, and stays within the border.
+fn gradient_at(track: Track, sample: f32, channel: u32) -> vec3f {
+    let at = along(track, sample);
+    let reach = atlas_offset(vec3f(view.reach));
     var sum = vec3f(0.0);
     for (var diagonal = 0u; diagonal < 4; diagonal++) {
         let corner = vec3f(f32(diagonal & 1) * 2.0 - 1.0, f32(diagonal & 2) - 1.0, 1.0);
         sum += corner * (sample_atlas(at + corner * reach) - sample_atlas(at - corner * reach));
     }
-    // In windows per voxel. The clamp tames a neighbour that is not a number.
-    let gradient = clamp(sum * (weight * view.channels[channel].gain / (8.0 * REACH)), vec3f(-1e6), vec3f(1e6));
+    // The clamp tames a neighbour that is not a number.
+    return clamp(sum * (track.weight * view.channels[channel].gain / (8.0 * view.reach)), vec3f(-1e6), vec3f(1e6));
+}
 
-    let per_voxel = gradient * view.levels[level].per_voxel * vec3f(PAGE);
-    let in_camera = per_voxel * mat3x3f(view.right, view.up, view.forward);
+// `firmness` is 1 for a true surface, and 0 where the gradient's direction is only noise.
+fn light_on(passage: Passage, track: Track, layer: u32, sample: f32, gradient: vec3f, firmness: f32) -> Light {
+    let toward = passage.ray.in_camera;
+    let in_camera = gradient * level_from_camera(track.run, layer);
     let downhill = -in_camera * inverseSqrt(max(dot(in_camera, in_camera), 1e-30));
+    @if(ISO)
+    var normal = faceForward(downhill, toward, downhill);
     // A surface seen from behind is mirrored rather than flipped, so that the light does not jump at its rim.
-    let normal = downhill - 2.0 * max(dot(downhill, ray.in_camera), 0.0) * ray.in_camera;
-    let diffuse = 0.2 + 0.88 * max(dot(normal, KEY), 0.0) + 0.3 * max(dot(normal, FILL), 0.0);
-    let gloss = 0.22 * pow(max(dot(normal, normalize(KEY - ray.in_camera)), 1e-6), 36.0);
-    // Where there is hardly a gradient there is no surface, and its direction is only noise.
-    return mix(vec2f(0.7, 0.0), vec2f(diffuse, gloss), smoothstep(0.0, 0.02, length(gradient)));
+    @if(!ISO)
+    var normal = downhill - 2.0 * max(dot(downhill, toward), 0.0) * toward;
+    var firm = firmness;
+    @if(CLIPPED)
+    if enters_by_cut(passage.ray, volume_of(layer)) {
+        let depth = (distance_to(passage, sample) - passage.ray.cut.w) * length(track.run.stride) / passage.samples.step;
+        @if(ISO) let on_cut = f32(depth <= 0.01);
+        @if(!ISO) let on_cut = 1.0 - smoothstep(CUT_DEPTH / 2.0, CUT_DEPTH, depth);
+        normal = normalize(mix(normal, passage.ray.cut.xyz, on_cut) - 1e-4 * toward);
+        firm = max(firm, on_cut);
+    }
+    let key = max(dot(normal, KEY), 0.0);
+    let fill = max(dot(normal, FILL), 0.0);
+    let gloss = pow(max(dot(normal, normalize(KEY - toward)), 1e-6), 36.0);
+    @if(PRESENTATION)
+    let lights = mix(vec3f(0.35, 0.6, 0.0), vec3f(0.62 * key, 0.6 + 0.12 * normal.y + 0.16 * fill, 0.2 * gloss), firm);
+    @if(!PRESENTATION)
+    let lights = mix(vec3f(0.0, 0.7, 0.0), vec3f(0.88 * key, 0.2 + 0.3 * fill, 0.22 * gloss), firm);
+    return Light(normalize(mix(-toward, normal, min(firm, 0.9999))), lights.x, lights.y, lights.z);
+}
+
+fn no_light(passage: Passage) -> Light {
+    return Light(-passage.ray.in_camera, 0.0, 1.0, 0.0);
 }

@@ -1,8 +1,13 @@
-// A run's way through the atlas.
+// The way of each layer's run through the atlas.
 
-import package::paging::atlas::{atlas_offset, atlas_position};
+import package::constants::{CHANNELS, LAYERS};
+import package::paging::atlas::{atlas_offset, atlas_position, sample_atlas};
 import package::paging::table::{RESIDENT, mark};
-import package::volume::run::{Run, within_page};
+import package::volume::ray::{Ray, Samples};
+import package::volume::run::{GROUP, Run, within_page};
+
+// Far below any window.
+const NOTHING = -1e37;
 
 // A sample is `texel * weight + constant`. A constant run reads any texel and ignores it, which is cheaper than a branch.
 struct Track {
@@ -10,18 +15,33 @@ struct Track {
     constant: f32,
     start: vec3f,
     stride: vec3f,
-    @if(EXACT) run: Run,
+    run: Run,
+}
+
+// What a ray has before it until the first of its runs ends. Samples are counted from `first`.
+struct Passage {
+    ray: Ray,
+    samples: Samples,
+    first: f32,
+    count: f32,
+    tracks: array<Track, LAYERS>,
+    // For each channel, a bit for each group of samples that can matter.
+    groups: array<u32, LAYERS>,
+}
+
+fn distance_to(passage: Passage, sample: f32) -> f32 {
+    return (passage.first + sample + passage.samples.phase) * passage.samples.step;
 }
 
 fn track_of(run: Run) -> Track {
     var track: Track;
+    track.run = run;
     if run.found.kind == RESIDENT {
         mark(run.found);
         track.weight = 1.0;
         @if(!EXACT) track.start = atlas_position(run.found.link, within_page(run, 0.0));
         @if(!EXACT) track.stride = atlas_offset(run.stride);
         @if(EXACT) track.start = atlas_position(run.found.link, vec3f(0.0));
-        @if(EXACT) track.run = run;
     } else {
         track.constant = run.found.highest;
     }
@@ -39,4 +59,25 @@ fn along(track: Track, sample: f32) -> vec3f {
 fn along(track: Track, sample: f32) -> vec3f {
     let run = track.run;
     return track.start + atlas_offset(round((run.eye + run.stride * (run.first + sample)) * 256.0) / 256.0 - run.corner);
+}
+
+fn texel_at(track: Track, sample: f32) -> f32 {
+    return sample_atlas(along(track, sample)) * track.weight + track.constant;
+}
+
+// Each channel's texels for one group. Those past the end repeat the last, so that no read leaves the page.
+fn read_group(passage: Passage, group: u32) -> array<array<f32, LAYERS>, GROUP> {
+    var texels: array<array<f32, LAYERS>, GROUP>;
+    for (var c = 0u; c < CHANNELS; c++) {
+        if CHANNELS == 1 || ((passage.groups[c] >> group) & 1) == 1 {
+            for (var i = 0u; i < GROUP; i++) {
+                texels[i][c] = texel_at(passage.tracks[c], min(f32(group * GROUP + i), passage.count - 1.0));
+            }
+        } else {
+            for (var i = 0u; i < GROUP; i++) {
+                texels[i][c] = NOTHING;
+            }
+        }
+    }
+    return texels;
 }

@@ -30,3 +30,8 @@ pub fn canonical(spelling: &str) -> Option<String> {
 pub fn factor(from: Option<&str>, to: Option<&str>) -> f64 {
     from.and_then(find).zip(to.and_then(find)).map_or(1.0, |(from, to)| from.1 / to.1)
 }
+
+/// The length of a unit, if it is known.
+pub fn metres(spelling: &str) -> Option<f64> {
+    find(spelling).map(|unit| unit.1)
+}

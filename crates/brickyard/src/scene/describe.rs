@@ -1,0 +1,77 @@
+//! From a view back to the scene that gives it.
+
+use super::{
+    Color, LabelId, Lens, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneSlice, Transform, VERSION,
+};
+use crate::{Channel, Mode, View, auto::planes, source::Metadata};
+
+impl Scene {
+    /// This scene with every choice made as in `view`, which is of its datasets. `input` is the first of those.
+    pub fn describe(&self, view: &View, input: &Metadata) -> Self {
+        let mut scene = self.clone();
+        (scene.version, scene.size, scene.time) = (Some(VERSION), Some(view.size.into()), view.time);
+        (scene.mode, scene.step, scene.level, scene.lighting) =
+            (Some(view.mode), Some(view.step), view.detail, view.lighting);
+        (scene.samples, scene.background, scene.iso_value) = (Some(view.samples), Some(Color(view.background)), None);
+        let camera = view.camera;
+        scene.camera = SceneCamera {
+            eye: Some(camera.eye.into()),
+            target: Some(camera.target.into()),
+            up: Some(camera.up.into()),
+            projection: Some(if camera.height.is_some() { Lens::Orthographic } else { Lens::Perspective }),
+            fov_y: Some(camera.fov_y),
+            height: camera.height,
+            ..Default::default()
+        };
+        // The user's own words for a plane are kept while they hold, so that a film can move it in those terms.
+        if planes::clip(self) != view.clip {
+            scene.clip = Some(SceneClip { r#box: None, planes: view.clip.clone() });
+        }
+        if view.mode == Mode::Slice || self.slice.is_some() {
+            let (asked, slice) = (planes::slice_with_defaults(self, input, view.placement(0).transform), view.slice);
+            let (point, normal) = (Some(slice.plane.point.into()), Some(slice.plane.normal.into()));
+            let explicit = SceneSlice {
+                point,
+                normal,
+                thickness: slice.thickness,
+                projection: slice.projection,
+                ..Default::default()
+            };
+            scene.slice =
+                Some(if planes::slice(&asked, input, view.placement(0).transform) == slice { asked } else { explicit });
+        }
+        for (volume, list) in scene.channel_lists().enumerate() {
+            let own = view.channels.iter().filter(|channel| channel.volume == volume);
+            *list = Some(own.map(|channel| describe_channel(channel, view.mode)).collect());
+        }
+        let placed = |volume| (Some(Transform(view.placement(volume).transform)), Some(view.placement(volume).clipped));
+        (scene.transform, scene.clipped) = placed(0);
+        for (index, volume) in scene.volumes.iter_mut().enumerate() {
+            (volume.transform, volume.clipped) = placed(index + 1);
+        }
+        scene.labels = view.labels.as_ref().map(|shown| {
+            let mut labels = self.labels.clone().unwrap_or_default();
+            (labels.transform, labels.clipped) = placed(shown.volume);
+            (labels.index, labels.style, labels.opacity) = (shown.index, Some(shown.style), Some(shown.opacity));
+            labels.show = shown.show.as_ref().map(|show| show.iter().copied().map(LabelId).collect());
+            labels.hide = shown.hide.iter().copied().map(LabelId).collect();
+            labels.colors = shown.colors.iter().map(|(&id, &color)| (LabelId(id), Color::opaque(color))).collect();
+            labels
+        });
+        scene
+    }
+}
+
+fn describe_channel(channel: &Channel, mode: Mode) -> SceneChannel {
+    SceneChannel {
+        index: Some(channel.index),
+        visible: None,
+        window: Some(channel.window),
+        gamma: Some(channel.gamma),
+        color: Some(Color::opaque(channel.color)),
+        colormap: channel.color_map.clone().map(SceneColorMap),
+        density: Some(channel.density),
+        opacity: channel.opacity.as_deref().map(Vec::from),
+        iso_value: (mode == Mode::Iso).then_some(channel.iso_value),
+    }
+}

@@ -1,0 +1,92 @@
+//! The files that a scene names.
+
+#![cfg(feature = "formats")]
+
+use std::path::Path;
+
+use super::{Scene, Transform};
+use crate::{
+    Dataset, Error,
+    auto::placement,
+    formats::{OpenOptions, RemoteOptions, display_name, list_images},
+    open_with,
+    source::SourceError,
+};
+
+fn is_path(input: &str) -> bool {
+    !input.contains("://") && !input.starts_with(crate::demo::PREFIX)
+}
+
+impl Scene {
+    fn inputs(&mut self) -> impl Iterator<Item = &mut String> {
+        let labels = self.labels.as_mut().and_then(|labels| labels.input.as_mut());
+        self.volumes.iter_mut().map(|volume| &mut volume.input).chain(labels)
+    }
+
+    /// Makes its relative paths start from a folder.
+    pub fn rebase(&mut self, folder: &Path) {
+        self.inputs()
+            .filter(|input| is_path(input))
+            .for_each(|input| *input = folder.join(&*input).display().to_string());
+    }
+
+    /// A copy that can be passed on: of a path it keeps only the file's name, and of a URL no credentials or query.
+    pub fn portable(&self, input: &str) -> Self {
+        let name = |input: &str| match is_path(input) {
+            true => Path::new(input).file_name().unwrap_or_default().to_string_lossy().into(),
+            false => display_name(input),
+        };
+        let mut scene = Self { input: Some(name(input)), ..self.clone() };
+        scene.inputs().for_each(|input| *input = name(input));
+        scene
+    }
+
+    /// Opens its datasets. Where it corrects the input's geometry, it is given the transform that takes its labels along.
+    ///
+    /// # Errors
+    /// If one of them does not open, or labels are asked of a store that has none.
+    pub async fn open(&mut self, input: &str, remote: &RemoteOptions) -> Result<Vec<Dataset>, Error> {
+        let options = |open: &Option<OpenOptions>, input: &str| {
+            let remote = if input.contains("://") { remote.clone() } else { RemoteOptions::default() };
+            OpenOptions { remote, ..open.clone().unwrap_or_default() }
+        };
+        let own = options(&self.open, input);
+        let mut datasets = vec![open_with(input, &own).await?];
+        for volume in &self.volumes {
+            datasets.push(open_with(&volume.input, &options(&volume.open, &volume.input)).await?);
+        }
+        let Some(labels) = &mut self.labels else { return Ok(datasets) };
+        let source = labels.input.as_deref().unwrap_or(input);
+        let mut of_labels = options(&labels.open, source);
+        if labels.input.is_none() && of_labels.image.is_none() {
+            of_labels.image = Some(stored_labels(input, &own, labels.name.as_deref()).await?);
+        }
+        let dataset = open_with(source, &of_labels).await?;
+        if labels.transform.is_none() && labels.open.is_none() && (own.spacing.is_some() || own.flip.any()) {
+            let plain =
+                open_with(input, &OpenOptions { spacing: None, flip: Default::default(), unit: None, ..own }).await?;
+            let correction = datasets[0].metadata().world_from_voxel * plain.metadata().world_from_voxel.inverse();
+            let placed = self.transform.map_or(correction, |transform| transform.0 * correction);
+            labels.transform = Some(Transform(placed * placement::of_labels(dataset.metadata(), plain.metadata())));
+        }
+        datasets.push(dataset);
+        Ok(datasets)
+    }
+}
+
+/// The name under which a store lists one of an image's label images.
+async fn stored_labels(input: &str, options: &OpenOptions, wanted: Option<&str>) -> Result<String, Error> {
+    let all = if is_path(input) || input.contains("://") { list_images(input, options).await? } else { Vec::new() };
+    let by_position =
+        |name: &str| all.get(name.parse::<usize>().ok().filter(|_| all.iter().all(|known| known != name))?);
+    let image = options.image.as_ref().map(|name| by_position(name).unwrap_or(name)).or(all.first());
+    let folder = image.filter(|&image| image != ".").map_or("labels/".into(), |image| format!("{image}/labels/"));
+    let names: Vec<_> = all.iter().filter_map(|name| name.strip_prefix(&folder)).collect();
+    let found = names.iter().find(|&&name| wanted.is_none_or(|wanted| wanted == name));
+    let cause = match (wanted, &names[..]) {
+        (None, _) => "it holds no labels".into(),
+        (Some(name), []) => format!("there is no file \"{name}\", and it holds no labels"),
+        (Some(name), _) => format!("there is no file \"{name}\", and its own labels are: {}", names.join(", ")),
+    };
+    Ok(found.map(|name| format!("{folder}{name}")).ok_or_else(|| SourceError::new(display_name(input), cause))?)
+}

@@ -1,0 +1,145 @@
+//! The options of whatever draws, and the steps from them to a view.
+
+use std::{
+    io::Cursor,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use anyhow::{Context, Result};
+use brickyard::{Dataset, Error, Gpu, Options, Picture, Renderer, Scene, View, figure, formats::display_name, native};
+use bytesize::ByteSize;
+use clap::Args;
+
+use crate::{cache::CacheOptions, look::Look, options::Reading, output, parse};
+
+const SIZE: [u32; 2] = [1920, 1080];
+
+#[derive(Args)]
+pub struct Drawing {
+    /// A JSON file, or a PNG that brickyard wrote; whatever it leaves out is chosen to suit the data
+    #[arg(long, value_name = "S.json")]
+    scene: Option<PathBuf>,
+    /// The picture's size in pixels [default: 1920x1080]
+    #[arg(long, value_name = "WxH", value_parser = parse::size)]
+    size: Option<[u32; 2]>,
+    /// The most data to hold on the GPU, such as 512MiB [default: half of the card, up to 8GiB]
+    #[arg(long, value_name = "SIZE", help_heading = "Machine")]
+    gpu_memory: Option<ByteSize>,
+    /// Part of the name of the GPU to use, or "software" [default: the fastest]
+    #[arg(long, value_name = "NAME", help_heading = "Machine")]
+    adapter: Option<String>,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    look: Look,
+    #[command(flatten)]
+    cache: CacheOptions,
+}
+
+/// A scene with its datasets open.
+pub struct Opened {
+    pub scene: Scene,
+    pub datasets: Vec<Dataset>,
+    pub size: [u32; 2],
+}
+
+impl Drawing {
+    /// The scene file, with the options laid over it.
+    pub fn scene(&self) -> Result<Scene> {
+        let read = |path: &Path| -> Result<Scene> {
+            let bytes = std::fs::read(path)?;
+            // A picture names its other inputs without their folders.
+            let (mut scene, beside) = match bytes.starts_with(b"\x89PNG") {
+                true => (figure::scene_of_png(Cursor::new(bytes))?, Path::new(&self.reading.input)),
+                false => (Scene::from_json(&encoding_rs::UTF_8.decode(&bytes).0)?, path),
+            };
+            scene.rebase(beside.parent().unwrap_or(Path::new("")));
+            Ok(scene)
+        };
+        let file = self.scene.as_ref().map(|path| read(path).with_context(|| path.display().to_string()));
+        let mut scene = file.transpose()?.unwrap_or_default();
+        self.look.apply(&mut scene)?;
+        scene.open = self.reading.options.over(scene.open);
+        Ok(scene)
+    }
+
+    /// Every input of a scene, none of which an output may replace.
+    pub fn inputs<'a>(&'a self, scene: &'a Scene) -> Vec<&'a str> {
+        let labels = scene.labels.as_ref().and_then(|labels| labels.input.as_deref());
+        scene
+            .volumes
+            .iter()
+            .map(|volume| volume.input.as_str())
+            .chain(labels)
+            .chain([self.reading.input.as_str()])
+            .collect()
+    }
+
+    pub async fn open(&self, mut scene: Scene) -> Result<Opened> {
+        let datasets = scene.open(&self.reading.input, &self.reading.options.options().remote).await?;
+        let (was_listed, metadata) =
+            (scene.channels.is_some(), datasets.iter().map(Dataset::metadata).collect::<Vec<_>>());
+        self.look.apply_to_channels(&mut scene, &metadata)?;
+        let (shown, stored) = (scene.channels.as_ref().map_or(0, Vec::len), metadata[0].channels.len());
+        if !was_listed && !self.look.chooses_channels() && shown < stored {
+            output::note(format_args!("showing {shown} of {stored} channels; --channels chooses others"));
+        }
+        Ok(Opened { size: self.size.or(scene.size).unwrap_or(SIZE), scene, datasets })
+    }
+
+    pub async fn gpu(&self) -> Result<Gpu> {
+        let gpu = native::open_gpu(self.adapter.as_deref()).await?;
+        if self.adapter.is_none() && gpu.is_software() {
+            output::note(format_args!(
+                "no GPU was found, so {} draws on the CPU, slowly",
+                gpu.device.adapter_info().name
+            ));
+        }
+        // wgpu's own handler would panic.
+        gpu.device.on_uncaptured_error(Arc::new(|error| {
+            output::fail(&anyhow::anyhow!("the GPU failed: {error}"));
+            std::process::exit(1)
+        }));
+        Ok(gpu)
+    }
+
+    pub fn renderer(&self, gpu: &Gpu, opened: &mut Opened) -> Result<Renderer> {
+        let gpu_memory = self.gpu_memory.map_or_else(|| native::default_gpu_memory(gpu), |size| size.as_u64());
+        let mut options = Options::new(gpu_memory, self.reading.ram(), self.reading.executor()?);
+        let layers = opened.scene.channel_lists().map(|list| list.as_ref().map_or(0, Vec::len) as u64).chain([1]);
+        let bytes = opened
+            .datasets
+            .iter()
+            .zip(layers)
+            .map(|(dataset, layers)| dataset.slow_level_bytes().saturating_mul(layers));
+        options.level_cache = self.cache.open(opened.datasets[0].name(), bytes.fold(0, u64::saturating_add))?;
+        Ok(Renderer::with_datasets(gpu, &opened.datasets, &options)?)
+    }
+
+    /// All the steps to the final view.
+    pub async fn prepare(&self, scene: Scene) -> Result<(Opened, Renderer, View)> {
+        let mut opened = self.open(scene).await?;
+        let renderer = self.renderer(&self.gpu().await?, &mut opened)?;
+        let view = renderer.view(&opened.scene, opened.size).await.map_err(|error| self.explain(error))?;
+        Ok((opened, renderer, view))
+    }
+
+    /// Draws the scene's marks over its picture, and gives the scene that the file should carry.
+    pub fn finish(&self, picture: &mut Picture, scene: &Scene, view: &View, renderer: &Renderer) -> Result<Scene> {
+        let metadata = renderer.metadata();
+        figure::annotate(picture, &scene.figure, view, &metadata).map_err(|error| self.explain(error))?;
+        Ok(scene.describe(view, metadata[0]).portable(&self.reading.input))
+    }
+
+    /// Names the file that an error is about, where the error does not.
+    pub fn explain(&self, error: Error) -> anyhow::Error {
+        match (&error, &self.scene) {
+            (Error::Scene(_), Some(path)) => anyhow::Error::new(error).context(path.display().to_string()),
+            (Error::Scene(_) | Error::Budget(_), _) => {
+                anyhow::Error::new(error).context(display_name(&self.reading.input))
+            }
+            _ => error.into(),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The layers of pages that a view needs.
+
+use std::sync::Arc;
+
+use brickyard_paging::{Gpu, PageCache, Shown};
+use brickyard_pyramid::{LayerId, PageShape, Pyramid, Reduction};
+use brickyard_streaming::{Dataset, Encoding, Layer, Reader, Series, TexelType, Texels};
+use glam::DAffine3;
+
+use crate::{Channel, Detail, Mode, Projection, View, VolumeError, transfer, uniform::ChannelUniform};
+
+/// A dataset that is in the picture.
+pub(crate) struct Volume {
+    pub(crate) dataset: Dataset,
+    pub(crate) pyramid: Arc<Pyramid>,
+    pub(crate) world_from_voxel: DAffine3,
+    pub(crate) clipped: bool,
+    /// The places of its layers among the view's.
+    pub(crate) layers: Vec<usize>,
+}
+
+/// A view, and what a cache holds for it.
+pub(crate) struct Layers {
+    pub(crate) view: View,
+    pub(crate) volumes: Vec<Volume>,
+    /// The channels and then the labels: for the time shown, and for each that is loaded ahead.
+    pub(crate) ids: Vec<Vec<LayerId>>,
+    pub(crate) channels: Vec<ChannelUniform>,
+    pub(crate) transfer: Option<wgpu::TextureView>,
+    shown: Vec<Shown>,
+}
+
+/// The datasets that are in the picture, in order.
+pub(crate) fn shown_volumes(view: &View) -> Vec<usize> {
+    let mut volumes: Vec<_> = view.layer_volumes().collect();
+    volumes.sort_unstable();
+    volumes.dedup();
+    volumes
+}
+
+/// The time shown, and those that are loaded ahead.
+pub(crate) fn times(view: &View, readers: &[Reader]) -> Vec<u32> {
+    let count = view.time_points(&readers.iter().map(|reader| reader.dataset().metadata()).collect::<Vec<_>>());
+    (0..count.min(view.prefetch + 1))
+        .map(|ahead| ((u64::from(view.time) + u64::from(ahead)) % u64::from(count)) as u32)
+        .collect()
+}
+
+/// A volume's ladder. Only the first volume must have a fixed level; the others come as near as they can.
+pub(crate) fn pyramid(
+    view: &View,
+    dataset: &Dataset,
+    shape: PageShape,
+    is_first: bool,
+) -> Result<Pyramid, VolumeError> {
+    let wanted = if let Detail::Level(level) = view.detail { level as usize } else { 0 };
+    let reduction = if keeps_extremes(view) && view.projection() == Some(Projection::Max) {
+        Reduction::Max
+    } else {
+        Reduction::Mean
+    };
+    let from = |level| dataset.pyramid(shape, level, reduction);
+    from(wanted).map(Ok).unwrap_or_else(|| match (0..wanted).map_while(|level| Some((level, from(level)?))).last() {
+        Some((_, coarsest)) if !is_first => Ok(coarsest),
+        last => {
+            Err(VolumeError::View(format!("there is no level {wanted}: the last is {}", last.map_or(0, |last| last.0))))
+        }
+    })
+}
+
+/// Whether coarse levels must keep what is thin and bright, or thin and dark.
+fn keeps_extremes(view: &View) -> bool {
+    matches!(view.projection(), Some(Projection::Max | Projection::Min))
+        && (view.mode != Mode::Slice || view.slice.thickness > 0.0)
+}
+
+impl Layers {
+    pub(crate) fn new(
+        view: &View,
+        (gpu, readers): (&Gpu, &[Reader]),
+        (cache, texel): (&mut PageCache, TexelType),
+        before: Option<&Self>,
+    ) -> Result<Self, VolumeError> {
+        let indices = shown_volumes(view);
+        let volume = |&index: &usize| {
+            let (dataset, placement) = (readers[index].dataset().clone(), view.placement(index));
+            Ok::<_, VolumeError>(Volume {
+                pyramid: Arc::new(pyramid(view, &dataset, cache.shape(), index == indices[0])?),
+                world_from_voxel: placement.transform * dataset.metadata().world_from_voxel,
+                clipped: placement.clipped,
+                layers: view
+                    .layer_volumes()
+                    .enumerate()
+                    .filter(|&(_, own)| own == index)
+                    .map(|(place, _)| place)
+                    .collect(),
+                dataset,
+            })
+        };
+        let volumes = indices.iter().map(volume).collect::<Result<Vec<_>, _>>()?;
+        let layer = |volume: usize, channel, reduction, texels| {
+            let (reader, pyramid) =
+                (readers[volume].clone(), volumes[indices.partition_point(|&other| other < volume)].pyramid.clone());
+            let time = view.time.min(reader.dataset().metadata().times - 1);
+            Arc::new(Layer { reader, series: Series { time, channel, reduction }, pyramid, texels })
+        };
+
+        let (mut shown, mut channels) = (Vec::new(), Vec::new());
+        for channel in &view.channels {
+            let encoding = encoding(view, channel, &readers[channel.volume], texel, before);
+            let reduction = if keeps_extremes(view) { encoding.brightest() } else { Reduction::Mean };
+            let packed = pack(view, channel, &readers[channel.volume], encoding);
+            shown.push(Shown {
+                layer: layer(channel.volume, channel.index, reduction, Texels::Values(encoding)),
+                threshold: packed.threshold,
+            });
+            channels.push(packed);
+        }
+        if let Some(labels) = &view.labels {
+            shown.push(Shown {
+                layer: layer(labels.volume, labels.index, Reduction::Mode, Texels::Labels(texel)),
+                threshold: 0.0,
+            });
+            if before.is_none_or(|before| before.view.labels != view.labels) {
+                let labels = labels.clone();
+                cache.color_labels(Arc::new(move |id| labels.packed(id)));
+            }
+        }
+        let transfer = match before.filter(|before| transfer::is_same(&before.view, view)) {
+            Some(before) => before.transfer.clone(),
+            None => transfer::table(gpu, view),
+        };
+        let ids = show_at_times(cache, &shown, &times(view, readers)[1..])?;
+        cache.view_changed();
+        Ok(Self { view: view.clone(), volumes, ids, channels, transfer, shown })
+    }
+}
+
+/// Shows some layers, and those of them that change at some later times too.
+fn show_at_times(cache: &mut PageCache, shown: &[Shown], later: &[u32]) -> Result<Vec<Vec<LayerId>>, VolumeError> {
+    let (mut all, mut places) = (shown.to_vec(), vec![(0..shown.len()).collect::<Vec<_>>()]);
+    for &time in later {
+        let place = |(place, now): (usize, &Shown)| {
+            if now.layer.reader.dataset().metadata().times == 1 {
+                return place;
+            }
+            let layer = Layer { series: Series { time, ..now.layer.series }, ..Layer::clone(&now.layer) };
+            all.push(Shown { layer: Arc::new(layer), threshold: now.threshold });
+            all.len() - 1
+        };
+        places.push(shown.iter().enumerate().map(place).collect());
+    }
+    let ids = cache.show(&all)?;
+    Ok(places.into_iter().map(|places| places.into_iter().map(|place| ids[place]).collect()).collect())
+}
+
+/// A minimum is the maximum under the mirrored window.
+fn window(view: &View, channel: &Channel) -> [f64; 2] {
+    let [low, high] = channel.window;
+    if view.projection() == Some(Projection::Min) { [high, low] } else { [low, high] }
+}
+
+/// Pages are encoded anew only when the window has moved beyond what they can show.
+fn encoding(view: &View, channel: &Channel, reader: &Reader, texel: TexelType, before: Option<&Layers>) -> Encoding {
+    let (metadata, window) = (reader.dataset().metadata(), window(view, channel));
+    let earlier = before.iter().flat_map(|before| &before.shown).find_map(|Shown { layer, .. }| match layer.texels {
+        Texels::Values(encoding) if layer.reader == *reader && layer.series.channel == channel.index => {
+            encoding.resolves(metadata, window).then_some(encoding)
+        }
+        _ => None,
+    });
+    earlier.unwrap_or_else(|| Encoding::new(metadata, window, texel))
+}
+
+fn pack(view: &View, channel: &Channel, reader: &Reader, encoding: Encoding) -> ChannelUniform {
+    let in_texels = |values| encoding.window(reader.dataset().metadata(), values).map(|edge| edge as f32);
+    let [low, high] = in_texels(window(view, channel));
+    let mut packed = ChannelUniform {
+        color: channel.color.into(),
+        density: channel.density,
+        low,
+        high,
+        gain: 1.0 / (high - low).max(f32::MIN_POSITIVE),
+        threshold: low,
+        gamma: channel.gamma,
+        mapped: channel.color_map.is_some().into(),
+        curved: channel.opacity.is_some().into(),
+        padding: 0.0,
+    };
+    match view.projection() {
+        Some(Projection::Mean) => packed.threshold = f32::MIN,
+        Some(_) => {}
+        None if view.mode == Mode::Iso => {
+            let value = channel.value_of(channel.iso_value);
+            packed.color = if channel.color_map.is_some() { channel.color_at(value) } else { channel.color }.into();
+            packed.density = channel.opacity_at(value).unwrap_or(1.0);
+            packed.threshold = in_texels([channel.iso_value; 2])[0];
+        }
+        None if channel.density == 0.0 => packed.threshold = f32::MAX,
+        None => packed.threshold += (high - low) * transfer::transparent_part(channel),
+    }
+    packed
+}

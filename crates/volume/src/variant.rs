@@ -1,0 +1,140 @@
+//! What is decided when the marching shader is compiled, so that what is off costs nothing.
+
+use brickyard_paging::Shader;
+use glam::UVec2;
+
+use crate::{
+    LabelStyle, MAX_CHANNELS, MAX_PLANES, MAX_VOLUMES, Mode, Projection, View,
+    stretches::BLEND,
+    transfer::TRANSFER_SIZE,
+    uniform::{MAX_LAYERS, MAX_LEVELS},
+};
+
+/// The pixels of a workgroup.
+pub(crate) const WORKGROUP: UVec2 = UVec2::new(16, 8);
+
+/// What a pass does beyond drawing a view's pixels in one go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Pass {
+    pub(crate) exact: bool,
+    /// Whether rays wait for their neighbours, which pays on a GPU and not on a CPU.
+    pub(crate) lockstep: bool,
+    pub(crate) jitter: bool,
+    pub(crate) host_depth: bool,
+    /// Whether it leaves the pixel to `resolve.wgsl`.
+    pub(crate) deferred: bool,
+    /// Whether it keeps each pixel's surface.
+    pub(crate) surface: bool,
+    /// Whether it keeps apart the light that shadows can take away.
+    pub(crate) presentation: bool,
+    /// Whether its rays go from those surfaces toward the lights.
+    pub(crate) secondary: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub(crate) pass: Pass,
+    mode: Mode,
+    projection: Option<Projection>,
+    shaded: bool,
+    pub(crate) transfer: bool,
+    orthographic: bool,
+    clipped: bool,
+    labels: Option<LabelStyle>,
+    /// For each layer, which of the volumes that are shown it is in.
+    volume_of: Vec<usize>,
+}
+
+impl Variant {
+    pub(crate) fn new(view: &View, pass: Pass) -> Self {
+        let volumes = crate::layers::shown_volumes(view);
+        Self {
+            pass,
+            mode: view.mode,
+            projection: view.projection(),
+            shaded: view.is_shaded(),
+            transfer: view.mode != Mode::Iso && view.channels.iter().any(|channel| channel.needs_transfer()),
+            orthographic: view.camera.height.is_some(),
+            clipped: !view.clip.is_empty(),
+            labels: view.labels.as_ref().map(|labels| labels.style),
+            volume_of: view.layer_volumes().map(|volume| volumes.partition_point(|&other| other < volume)).collect(),
+        }
+    }
+
+    /// The pass that follows this one under presentation lighting. Its rays scatter, and only measure what they meet.
+    pub(crate) fn secondary(&self) -> Self {
+        let pass = Pass {
+            exact: self.pass.exact,
+            jitter: self.pass.jitter,
+            deferred: true,
+            secondary: true,
+            ..Pass::default()
+        };
+        let labels = self.labels.map(|style| if style == LabelStyle::Outline { LabelStyle::Tint } else { style });
+        Self { pass, shaded: false, labels, ..self.clone() }
+    }
+
+    pub(crate) fn layers(&self) -> usize {
+        self.volume_of.len()
+    }
+
+    pub(crate) fn root(&self) -> &'static str {
+        if self.pass.exact { "volume::exact" } else { "volume::frame" }
+    }
+
+    pub(crate) fn shader(&self, paging: Shader) -> Shader {
+        let (pass, tint) = (self.pass, self.labels == Some(LabelStyle::Tint));
+        let volume_of: Vec<_> = self.volume_of.iter().map(|volume| format!("{volume}u")).collect();
+        with_modules(paging)
+            .constant("MAX_CHANNELS", MAX_CHANNELS)
+            .constant("MAX_LAYERS", MAX_LAYERS)
+            .constant("MAX_LEVELS", MAX_LEVELS)
+            .constant("MAX_PLANES", MAX_PLANES)
+            .constant("MAX_VOLUMES", MAX_VOLUMES)
+            .constant("BLEND", BLEND)
+            .constant("TRANSFER_SIZE", format!("{TRANSFER_SIZE}.0"))
+            .constant("CHANNELS", format!("{}u", self.layers() - usize::from(self.labels.is_some())))
+            .constant("LAYERS", format!("{}u", self.layers()))
+            .constant("VOLUMES", format!("{}u", self.volume_of.iter().fold(0, |most, &volume| volume.max(most)) + 1))
+            .constant("VOLUME_OF", format!("array({})", volume_of.join(", ")))
+            .flag("EXACT", pass.exact)
+            .flag("LOCKSTEP", pass.lockstep)
+            .flag("JITTER", pass.jitter)
+            .flag("HOST_DEPTH", pass.host_depth)
+            .flag("DEFERRED", pass.deferred)
+            .flag("SURFACE", pass.surface)
+            .flag("PRESENTATION", pass.presentation)
+            .flag("SECONDARY", pass.secondary)
+            .flag("ORTHOGRAPHIC", self.orthographic)
+            .flag("CLIPPED", self.clipped)
+            .flag("SHADED", self.shaded)
+            .flag("TRANSFER", self.transfer)
+            .flag("PLAIN", self.mode == Mode::Dvr && !(self.shaded || self.transfer || tint))
+            .flag("PAGES", self.mode == Mode::Pages)
+            .flag("ISO", self.mode == Mode::Iso)
+            .flag("SLICE", self.mode == Mode::Slice)
+            .flag("EXTREME", matches!(self.projection, Some(Projection::Max | Projection::Min)))
+            .flag("MINIMUM", self.projection == Some(Projection::Min))
+            .flag("MEAN", self.projection == Some(Projection::Mean))
+            .flag("LABELS", self.labels.is_some())
+            .flag("LABEL_TINT", tint)
+            .flag("LABEL_OUTLINE", self.labels == Some(LabelStyle::Outline))
+            .flag(
+                "LABEL_OVERLAY",
+                self.labels.is_some() && (self.mode == Mode::Slice || (tint && self.projection.is_some())),
+            )
+    }
+}
+
+pub(crate) fn with_modules(paging: Shader) -> Shader {
+    macro_rules! modules {
+        ($($name:literal),*) => {
+            paging$(.module(concat!("volume::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
+        };
+    }
+    modules!(
+        "absorb", "blend", "camera", "exact", "frame", "gather", "gathered", "iso", "labels", "march", "output",
+        "project", "ray", "resolve", "run", "shade", "track", "transfer", "view"
+    )
+    .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
+}
