@@ -11,6 +11,7 @@ mod page;
 mod region;
 mod sample;
 mod source;
+mod srgb;
 
 pub use downsample::{Reduction, downsample};
 pub use levels::{Grid, Level, Pyramid};
