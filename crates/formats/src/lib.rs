@@ -33,6 +33,7 @@ pub use crate::{
     options::OpenOptions,
     raw::RawLayout,
     store::{Credentials, RemoteOptions, display_name},
+    zarr::extension as zarr_extension,
 };
 
 type Result<T, E = SourceError> = std::result::Result<T, E>;

@@ -22,6 +22,8 @@ pub struct Metadata {
     pub channels_per_chunk: u32,
     /// Full resolution first.
     pub levels: Vec<StoredLevel>,
+    /// What [`Self::max_level`] gives for each level. It may be shorter than `levels`.
+    pub max_levels: Vec<Option<usize>>,
     /// From the index of a full-resolution voxel to the physical position of its centre.
     pub world_from_voxel: DAffine3,
     /// The unit of physical positions, as OME-Zarr spells it.
@@ -102,6 +104,7 @@ impl Metadata {
             channels: vec![ChannelInfo::default()],
             channels_per_chunk: 1,
             levels,
+            max_levels: Vec::new(),
             world_from_voxel: DAffine3::IDENTITY,
             unit: None,
             space: Space::default(),
@@ -111,6 +114,12 @@ impl Metadata {
     /// The number of voxels at full resolution.
     pub fn extent(&self) -> UVec3 {
         self.levels[0].extent
+    }
+
+    /// The [`Read::level`](crate::Read::level) that gives the voxels of a stored level reduced by maximum, if any does.
+    /// It is the level itself, or a twin that has the same [`StoredLevel`] and a number past the end of `levels`.
+    pub fn max_level(&self, level: usize) -> Option<usize> {
+        if level == 0 { Some(0) } else { self.max_levels.get(level).copied().flatten() }
     }
 
     /// The physical distance between neighbouring voxels at full resolution.

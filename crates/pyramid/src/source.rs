@@ -27,7 +27,7 @@ impl<T> Shareable for T {}
 /// A box of voxels to read.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Read {
-    /// An index into [`Metadata::levels`].
+    /// An index into [`Metadata::levels`], or what [`Metadata::max_level`] gave.
     pub level: usize,
     /// The time point.
     pub time: u32,

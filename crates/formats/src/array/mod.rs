@@ -7,7 +7,7 @@ mod text;
 
 use std::ops::Range;
 
-use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space};
+use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space, ValueRange};
 use glam::{DAffine3, DVec3};
 use itertools::Itertools;
 
@@ -103,12 +103,23 @@ pub trait BlockReader: Shareable {
     /// Reads one chunk, cut off at the level's shape, or any box of a level without chunks.
     /// The block starts where the box does, and may reach further.
     fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>>;
+
+    /// Bounds on the values of any box, if an index gives them without reading the values.
+    fn value_range<'a>(
+        &'a self,
+        _level: usize,
+        _bounds: &'a [Range<u64>],
+    ) -> BoxFuture<'a, Result<Option<ValueRange>>> {
+        Box::pin(async { Ok(None) })
+    }
 }
 
 pub struct Image {
     /// Slowest first.
     pub axes: Vec<Axis>,
     pub levels: Vec<ArrayLevel>,
+    /// As [`brickyard_pyramid::Metadata::max_levels`]. The reader answers to these numbers too.
+    pub max_levels: Vec<Option<usize>>,
     pub sample_type: SampleType,
     pub rescale: Rescale,
     /// May be shorter or longer than the channel axis.
@@ -130,6 +141,7 @@ impl Image {
         Self {
             axes,
             levels,
+            max_levels: Vec::new(),
             sample_type,
             rescale: Rescale::IDENTITY,
             channels: Vec::new(),
@@ -138,6 +150,11 @@ impl Image {
             space: Space::Image,
             reader: Box::new(reader),
         }
+    }
+
+    /// The level with this number, or the one that it is the max level of.
+    pub fn level(&self, number: usize) -> &ArrayLevel {
+        &self.levels[self.max_levels.iter().position(|&twin| twin == Some(number)).unwrap_or(number)]
     }
 
     /// Where an axis is among the stored ones.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use brickyard_pyramid::{BoxFuture, Metadata, Read, Samples, Source, StoredLevel};
+use brickyard_pyramid::{BoxFuture, Metadata, Read, Samples, Source, StoredLevel, ValueRange};
 use glam::{DVec3, UVec3};
 use itertools::Itertools;
 
@@ -64,7 +64,7 @@ impl ArraySource {
         let shape = lengths(&wanted);
         let in_order = self.order.iter().filter(|&&position| shape[position] > 1).is_sorted();
         let mut gathered = None;
-        for piece in pieces(&self.image.levels[read.level], &wanted) {
+        for piece in pieces(self.image.level(read.level), &wanted) {
             let block = self.image.reader.read(read.level, &piece).await?;
             if in_order && piece == wanted && block.shape == shape {
                 return Ok(block.samples);
@@ -112,6 +112,10 @@ impl Source for ArraySource {
         Box::pin(self.gather(read))
     }
 
+    fn fetch_bounds(&self, read: Read) -> BoxFuture<'_, Result<Option<ValueRange>>> {
+        Box::pin(async move { self.image.reader.value_range(read.level, &self.bounds(&read)).await })
+    }
+
     fn grain(&self, level: usize) -> Option<UVec3> {
         let rows = self.image.levels[level].chunk.is_none() && !self.is_remote();
         let chunk = self.metadata.levels[level].chunk?;
@@ -136,7 +140,7 @@ impl Source for ArraySource {
             let (Some(basis), bounds) = (self.basis, self.bounds(&read)) else { return Ok(None) };
             let digest = basis
                 .number(read.level as u64)
-                .numbers(self.image.levels[read.level].shape.iter().copied())
+                .numbers(self.image.level(read.level).shape.iter().copied())
                 .numbers(bounds.iter().flat_map(|range| [range.start, range.end]));
             self.input.stamp(digest, self.image.reader.files(read.level, &bounds)).await
         })
@@ -156,6 +160,7 @@ fn describe(image: &Image) -> Result<Metadata, String> {
     let levels = chunks.iter().enumerate().map(|(index, chunk)| stored_level(image, index, chunk)).try_collect()?;
 
     let mut metadata = Metadata::new(image.sample_type, levels);
+    metadata.max_levels = image.max_levels.clone();
     metadata.times = times;
     metadata.channels = image.channels.clone();
     metadata.channels.resize(channel_count as usize, Default::default());

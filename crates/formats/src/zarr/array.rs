@@ -13,7 +13,11 @@ use zarrs::{
     plugin::ExtensionName,
 };
 
-use super::{Node, items};
+use super::{
+    Node,
+    extension::{self, RangeLayout},
+    items,
+};
 use crate::{
     Result,
     array::count,
@@ -42,6 +46,8 @@ pub struct Sharding {
     pub chunks_per_shard: Vec<u64>,
     pub index_bytes: u64,
     pub index_at_end: bool,
+    /// Set if its shards may hold value ranges.
+    pub ranges: Option<RangeLayout>,
     index_codecs: CodecChain,
 }
 
@@ -82,8 +88,11 @@ impl ZarrArray {
             && only["name"] == "sharding_indexed"
         {
             let configuration: ShardingCodecConfigurationV1 = serde_json::from_value(only["configuration"].clone())?;
-            sharding = Some(Sharding::new(&configuration, &chunk)?);
+            let shards = sharding.insert(Sharding::new(&configuration, &chunk)?);
             chunk = plain(&configuration.chunk_shape);
+            if shards.index_at_end && extension::announces_ranges(node.extension()) {
+                shards.ranges = RangeLayout::of_array(element.sample_type(), &chunk, &shards.chunks_per_shard);
+            }
             codecs = Arc::new(CodecChain::from_metadata(&configuration.codecs)?);
             innermost = &only["configuration"]["codecs"];
         }
@@ -146,7 +155,7 @@ impl Sharding {
             return Err("the index of a shard must not be compressed".into());
         };
         let index_at_end = configuration.index_location == ShardingIndexLocation::End;
-        Ok(Self { chunks_per_shard, index_bytes, index_at_end, index_codecs })
+        Ok(Self { chunks_per_shard, index_bytes, index_at_end, ranges: None, index_codecs })
     }
 }
 

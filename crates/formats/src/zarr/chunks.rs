@@ -2,12 +2,15 @@
 
 use std::{ops::Range, sync::Arc};
 
-use brickyard_pyramid::BoxFuture;
+use brickyard_pyramid::{BoxFuture, Region, Samples, ValueRange};
 
-use super::array::{Sharding, ZarrArray};
+use super::{
+    array::{Sharding, ZarrArray},
+    extension::{self, RangeLayout, last_three},
+};
 use crate::{
     Result,
-    array::{Block, BlockReader, MAX_CHUNK_BYTES, count, lengths},
+    array::{Block, BlockReader, MAX_CHUNK_BYTES, cells, count, lengths},
     cache::Cache,
     store::{File, Locations, Prefetch},
 };
@@ -16,7 +19,10 @@ use crate::{
 const ABSENT: [u64; 2] = [u64::MAX; 2];
 
 pub struct ChunkReader {
+    /// The listed levels, then their max levels.
     levels: Vec<ZarrArray>,
+    /// For each of those, the listed level that it is the twin of.
+    listed: Vec<Option<usize>>,
     /// By level and position. `None` is a shard that was never written.
     shards: Cache<(usize, Vec<u64>), Option<Arc<Shard>>>,
 }
@@ -24,6 +30,8 @@ pub struct ChunkReader {
 struct Shard {
     file: File,
     index: Vec<[u64; 2]>,
+    /// The table of value ranges, if it has one that still belongs to this index.
+    ranges: Option<Samples>,
 }
 
 /// Where a chunk's bytes are.
@@ -34,9 +42,36 @@ struct Stored {
 }
 
 impl ChunkReader {
-    pub fn new(levels: Vec<ZarrArray>) -> Self {
-        let index_bytes = levels.iter().filter_map(|array| Some(array.sharding.as_ref()?.index_bytes)).max();
-        Self { shards: Cache::new(index_bytes.unwrap_or(0)), levels }
+    /// `twins` has the max levels of the listed `levels`.
+    pub fn new(mut levels: Vec<ZarrArray>, twins: Vec<Option<ZarrArray>>) -> Self {
+        let mut listed = vec![None; levels.len()];
+        for (level, twin) in twins.into_iter().enumerate().filter_map(|(level, twin)| Some((level, twin?))) {
+            listed.push(Some(level));
+            levels.push(twin);
+        }
+        let index_bytes = levels.iter().filter_map(|array| array.sharding.as_ref().map(summary_bytes)).max();
+        Self { shards: Cache::new(index_bytes.unwrap_or(0)), levels, listed }
+    }
+
+    pub fn twin_of(&self, level: usize) -> Option<usize> {
+        self.listed.iter().position(|&listed| listed == Some(level))
+    }
+
+    /// The level to take a chunk from: where another tool has rewritten a listed level, that replaces its twin.
+    async fn current(&self, level: usize, chunk: &[u64]) -> Result<usize> {
+        let Some(listed) = self.listed[level] else { return Ok(level) };
+        let Some(sharding) = &self.levels[listed].sharding else { return Ok(listed) };
+        let (shard, _) = self.shard_of(listed, sharding, chunk).await?;
+        Ok(if shard.is_some_and(|shard| shard.ranges.is_some()) { level } else { listed })
+    }
+
+    /// The shard that a chunk belongs to, and the chunk's place in its index.
+    async fn shard_of(&self, level: usize, sharding: &Sharding, chunk: &[u64]) -> Result<(Option<Arc<Shard>>, usize)> {
+        let along_axes = || chunk.iter().zip(&sharding.chunks_per_shard);
+        let position: Vec<u64> = along_axes().map(|(at, per_shard)| at / per_shard).collect();
+        let within = along_axes().fold(0, |index, (at, per_shard)| index * per_shard + at % per_shard) as usize;
+        let opening = open_shard(&self.levels[level], sharding, &position);
+        Ok((self.shards.get((level, position.clone()), opening).await?, within))
     }
 
     async fn locate(&self, level: usize, chunk: &[u64]) -> Result<Option<Stored>> {
@@ -45,19 +80,41 @@ impl ChunkReader {
             let file = array.file_of(chunk)?.open_if_present(Prefetch::Whole).await?;
             return Ok(file.map(|file| Stored { start: 0, len: file.size(), file }));
         };
-        let along_axes = || chunk.iter().zip(&sharding.chunks_per_shard);
-        let position: Vec<u64> = along_axes().map(|(at, per_shard)| at / per_shard).collect();
-        let within = along_axes().fold(0, |index, (at, per_shard)| index * per_shard + at % per_shard);
-        let shard = self.shards.get((level, position.clone()), open_shard(array, sharding, &position)).await?;
-        Ok(shard.and_then(|shard| match shard.index[within as usize] {
+        let (shard, within) = self.shard_of(level, sharding, chunk).await?;
+        Ok(shard.and_then(|shard| match shard.index[within] {
             ABSENT => None,
             [start, len] => Some(Stored { file: shard.file.clone(), start, len }),
         }))
     }
 
+    async fn stored_range(&self, level: usize, bounds: &[Range<u64>]) -> Result<Option<ValueRange>> {
+        let mut range = ValueRange::EMPTY;
+        for chunk in cells(bounds, &self.levels[level].chunk) {
+            let level = self.current(level, &chunk).await?;
+            let array = &self.levels[level];
+            // Without shards, asking whether a chunk is there costs as much as fetching it.
+            let Some(sharding) = &array.sharding else { return Ok(None) };
+            let (shard, within) = self.shard_of(level, sharding, &chunk).await?;
+            let Some(shard) = shard.filter(|shard| shard.index[within] != ABSENT) else {
+                range = range.union(extension::widen(&array.filled(1), 0, 0));
+                continue;
+            };
+            let (Some(layout), Some(table)) = (&sharding.ranges, &shard.ranges) else { return Ok(None) };
+            let first = |axis: usize| chunk[axis] * array.chunk[axis];
+            let local = |axis: usize, at: u64| at.saturating_sub(first(axis)).min(array.chunk[axis]);
+            let size = last_three(chunk.len(), |axis| local(axis, array.shape[axis]));
+            let start = last_three(chunk.len(), |axis| local(axis, bounds[axis].start) + 1) - 1;
+            let end = last_three(chunk.len(), |axis| local(axis, bounds[axis].end));
+            range = range.union(layout.bounds(table, within, size, Region { start, end }));
+        }
+        Ok(Some(range))
+    }
+
     async fn read_chunk(&self, level: usize, bounds: &[Range<u64>]) -> Result<Block> {
+        let chunk: Vec<u64> =
+            bounds.iter().zip(&self.levels[level].chunk).map(|(range, side)| range.start / side).collect();
+        let level = self.current(level, &chunk).await?;
         let array = &self.levels[level];
-        let chunk: Vec<u64> = bounds.iter().zip(&array.chunk).map(|(range, side)| range.start / side).collect();
         let Some(Stored { file, start, len }) = self.locate(level, &chunk).await? else {
             let shape = lengths(bounds);
             return Ok(Block { samples: array.filled(count(&shape)), shape });
@@ -71,19 +128,32 @@ impl ChunkReader {
     }
 }
 
+/// The most that a shard's index and ranges take.
+fn summary_bytes(sharding: &Sharding) -> u64 {
+    sharding.index_bytes + sharding.ranges.as_ref().map_or(0, RangeLayout::max_packed_bytes)
+}
+
 async fn open_shard(array: &ZarrArray, sharding: &Sharding, position: &[u64]) -> Result<Option<Arc<Shard>>> {
-    let len = sharding.index_bytes;
+    let len = summary_bytes(sharding);
     let prefetch = if sharding.index_at_end { Prefetch::Tail(len) } else { Prefetch::Head(len) };
     let Some(file) = array.file_of(position)?.open_if_present(prefetch).await? else { return Ok(None) };
+    let len = len.min(file.size()).max(sharding.index_bytes);
     let start = if sharding.index_at_end { file.size().saturating_sub(len) } else { 0 };
-    let index = array.decode_index(sharding, file.read(start, len).await?);
+    let mut before = file.read(start, len).await?;
+    let index = before.split_off((len - sharding.index_bytes) as usize);
+    let ranges = sharding.ranges.as_ref().and_then(|layout| {
+        let side = |axis: usize| array.chunk[axis] * sharding.chunks_per_shard[axis];
+        let size = last_three(position.len(), |axis| side(axis).min(array.shape[axis] - position[axis] * side(axis)));
+        layout.unpack(&before, &index, size)
+    });
+    let index = array.decode_index(sharding, index);
     let index =
         index.map_err(|cause| file.error(format_args!("the shard is cut off or its index is damaged: {cause}")))?;
     // Without a checksum, this is what tells an index from the data that a cut left at the end.
     for &[start, len] in index.iter().filter(|&&entry| entry != ABSENT) {
         file.range(start, len)?;
     }
-    Ok(Some(Arc::new(Shard { file, index })))
+    Ok(Some(Arc::new(Shard { file, index, ranges })))
 }
 
 impl BlockReader for ChunkReader {
@@ -91,10 +161,15 @@ impl BlockReader for ChunkReader {
         let array = &self.levels[level];
         let per_file = |axis: usize| array.sharding.as_ref().map_or(1, |sharding| sharding.chunks_per_shard[axis]);
         let sides: Vec<u64> = array.chunk.iter().enumerate().map(|(axis, side)| side * per_file(axis)).collect();
-        Box::new(crate::array::cells(bounds, &sides).map(|position| array.file_of(&position)))
+        let arrays = [Some(level), self.listed[level]].into_iter().flatten().map(|level| &self.levels[level]);
+        Box::new(cells(bounds, &sides).flat_map(move |at| arrays.clone().map(move |array| array.file_of(&at))))
     }
 
     fn read<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(self.read_chunk(level, bounds))
+    }
+
+    fn value_range<'a>(&'a self, level: usize, bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Option<ValueRange>>> {
+        Box::pin(self.stored_range(level, bounds))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{items, path};
+use super::{extension, items, path};
 use crate::{
     Result,
     store::{Location, Prefetch},
@@ -69,6 +69,11 @@ impl Node {
     /// An OME attribute, which 0.5 moved under `ome`.
     pub fn ome(&self, key: &str) -> &Value {
         self.attributes["ome"].get(key).unwrap_or(&self.attributes[key])
+    }
+
+    /// What brickyard added, or `Null`.
+    pub fn extension(&self) -> &Value {
+        &self.attributes[extension::ATTRIBUTE]
     }
 
     /// As Zarr 3 or xarray records them.

@@ -4,6 +4,7 @@
 
 mod array;
 mod chunks;
+pub mod extension;
 mod hierarchy;
 mod ome;
 
@@ -41,7 +42,7 @@ fn open_plain(node: &Node) -> Result<Image> {
         axes = [Axis::defaults(shape.len() - 1).unwrap_or_default(), vec![Axis::Sample]].concat();
     }
     let level = ArrayLevel::full(shape, Some(array.chunk.clone()));
-    let mut image = Image::new(axes, vec![level], sample_type, ChunkReader::new(vec![array]));
+    let mut image = Image::new(axes, vec![level], sample_type, ChunkReader::new(vec![array], Vec::new()));
     if is_rgb {
         image.set_rgb();
     }

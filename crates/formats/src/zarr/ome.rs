@@ -3,7 +3,7 @@
 use brickyard_pyramid::ChannelInfo;
 use serde_json::Value;
 
-use super::{ChunkReader, Node, ZarrArray, axis_named, items, path};
+use super::{ChunkReader, Node, ZarrArray, axis_named, extension, items, path};
 use crate::{
     Result,
     array::{ArrayLevel, Axis, Image},
@@ -15,13 +15,15 @@ pub async fn open(group: &Node) -> Result<Image> {
     let paths = items(&multiscale["datasets"]).iter().map(|dataset| path(&dataset["path"])).collect::<Option<Vec<_>>>();
     let paths = paths.ok_or_else(|| group.location.error("one of its levels has no path"))?;
     let nodes = futures::future::try_join_all(paths.iter().map(|path| group.level(path))).await?;
-    let arrays = nodes.iter().map(ZarrArray::new).collect::<Result<_>>()?;
-    let mut image = assemble(multiscale, arrays).map_err(|cause| group.location.error(cause))?;
+    let arrays: Vec<_> = nodes.iter().map(ZarrArray::new).collect::<Result<_>>()?;
+    let twins = extension::open_twins(group, &multiscale["datasets"], &arrays).await?;
+    let mut image = assemble(multiscale, arrays, twins).map_err(|cause| group.location.error(cause))?;
     image.channels = items(&group.ome("omero")["channels"]).iter().map(channel).collect();
+    extension::refine(&mut image, group.extension()).map_err(|cause| group.location.error(cause))?;
     Ok(image)
 }
 
-fn assemble(multiscale: &Value, arrays: Vec<ZarrArray>) -> Result<Image, String> {
+fn assemble(multiscale: &Value, arrays: Vec<ZarrArray>, twins: Vec<Option<ZarrArray>>) -> Result<Image, String> {
     let first = arrays.first().ok_or("its multiscales attribute lists no levels")?;
     let (rank, element) = (first.shape.len(), first.element);
     if let Some(index) = arrays.iter().position(|array| array.shape.len() != rank || array.element != element) {
@@ -32,7 +34,10 @@ fn assemble(multiscale: &Value, arrays: Vec<ZarrArray>) -> Result<Image, String>
     let placements = items(&multiscale["datasets"]).iter().map(|dataset| Placement::of(dataset, rank));
     let placements = placements.collect::<Result<Vec<_>, _>>()?;
     let levels = levels(&arrays, &placements);
-    let mut image = Image::new(axes, levels, element.sample_type(), ChunkReader::new(arrays));
+    let reader = ChunkReader::new(arrays, twins);
+    let max_level = |level| if multiscale["type"] == "max" { Some(level) } else { reader.twin_of(level) };
+    let max_levels = (0..levels.len()).map(max_level).collect();
+    let mut image = Image { max_levels, ..Image::new(axes, levels, element.sample_type(), reader) };
 
     let (finest, overall) = (&placements[0], Placement::of(multiscale, rank)?);
     let positions = Axis::SPACE.map(|axis| image.position(axis));
@@ -127,7 +132,7 @@ fn levels(arrays: &[ZarrArray], placements: &[Placement]) -> Vec<ArrayLevel> {
     levels
 }
 
-fn channel(omero: &Value) -> ChannelInfo {
+pub fn channel(omero: &Value) -> ChannelInfo {
     let hex = omero["color"].as_str().and_then(|color| color.trim_start_matches('#').get(..6));
     let color = hex.and_then(|hex| u32::from_str_radix(hex, 16).ok()).map(u32::to_be_bytes);
     let window = number(&omero["window"]["start"]).zip(number(&omero["window"]["end"]));
