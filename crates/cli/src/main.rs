@@ -6,6 +6,7 @@
 
 mod bench;
 mod cache;
+mod convert;
 mod info;
 mod input;
 mod options;
@@ -30,6 +31,8 @@ enum Command {
     Render(render::Render),
     /// Describe a volume
     Info(info::Info),
+    /// Write any input as sharded OME-Zarr with levels, which opens at once
+    Convert(convert::Convert),
     /// Time how a view loads and draws
     Bench(bench::Bench),
     /// Show or clear the cache of derived levels
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         match Command::parse() {
             Command::Render(render) => render.run().await,
             Command::Info(info) => info.run().await,
+            Command::Convert(convert) => convert.run().await,
             Command::Bench(bench) => bench.run().await,
             Command::Cache(cache) => cache.run(),
         }

@@ -19,7 +19,7 @@ pub struct Reading {
     ram: Option<ByteSize>,
     /// The threads that read and decode [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Machine")]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     #[command(flatten)]
     pub options: InputOptions,
 }
