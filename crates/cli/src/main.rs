@@ -9,6 +9,7 @@ mod cache;
 mod drawing;
 mod files;
 mod film;
+mod convert;
 mod info;
 mod input;
 mod look;
@@ -39,6 +40,8 @@ enum Command {
     Pick(pick::Pick),
     /// Describe a volume
     Info(info::Info),
+    /// Write any input as sharded OME-Zarr with levels, which opens at once
+    Convert(convert::Convert),
     /// Time how a view loads and draws
     Bench(bench::Bench),
     /// Show or clear the cache of derived levels
@@ -58,6 +61,7 @@ fn main() -> ExitCode {
             Command::Film(film) => film.run().await,
             Command::Pick(pick) => pick.run().await,
             Command::Info(info) => info.run().await,
+            Command::Convert(convert) => convert.run().await,
             Command::Bench(bench) => bench.run().await,
             Command::Cache(cache) => cache.run(),
         }
