@@ -3,12 +3,11 @@
 use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Result, ensure};
-use brickyard::{CacheStatus, Error, Gpu, Picture, Renderer, View, wgpu};
+use brickyard::{CacheStatus, Gpu, Picture, wgpu};
 use clap::Args;
-use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
 
-use crate::{drawing::Drawing, files::OutputFile, output, timer::GpuTimer};
+use crate::{drawing::Drawing, output, subject::Subject, timer::GpuTimer};
 
 #[derive(Args)]
 pub struct Bench {
@@ -28,13 +27,10 @@ pub struct Bench {
     drawing: Drawing,
 }
 
-struct Session<'a> {
-    drawing: &'a Drawing,
+struct Run<'a> {
     gpu: &'a Gpu,
-    renderer: Renderer,
-    view: View,
-    /// The final view, until it is known.
-    measuring: Option<LocalBoxFuture<'static, Result<View, Error>>>,
+    subject: Box<dyn Subject + 'a>,
+    status: CacheStatus,
     target: wgpu::Texture,
     opened: Instant,
     first_image_ms: Option<f64>,
@@ -42,55 +38,44 @@ struct Session<'a> {
 
 impl Bench {
     pub async fn run(self) -> Result<()> {
-        let drawing = &self.drawing;
-        let scene = drawing.scene()?;
-        let file =
-            self.output.as_ref().map(|path| OutputFile::new(path, "png", &drawing.inputs(&scene))).transpose()?;
-        let gpu = drawing.gpu().await?;
+        let file = self.output.as_ref().map(|path| self.drawing.output(path, "png")).transpose()?;
+        let gpu = self.drawing.gpu().await?;
         let timer = GpuTimer::new(&gpu)?;
 
         let opened = Instant::now();
-        let mut inputs = drawing.open(scene).await?;
-        let renderer = drawing.renderer(&gpu, &mut inputs)?;
-        let view = renderer.first_view(&inputs.scene, inputs.size).await.map_err(|error| drawing.explain(error))?;
-        let measuring = Some(renderer.view(&inputs.scene, inputs.size).boxed_local());
+        let subject = self.drawing.subject(Some(&gpu)).await?;
         let most = gpu.device.limits().max_texture_dimension_2d;
-        ensure!(view.size.max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
-        let target = Picture::target(&gpu, view.size);
-        let mut session =
-            Session { drawing, gpu: &gpu, renderer, view, measuring, target, opened, first_image_ms: None };
+        ensure!(subject.size().max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
+        let target = Picture::target(&gpu, subject.size());
+        let mut run = Run { gpu: &gpu, subject, status: CacheStatus::default(), target, opened, first_image_ms: None };
 
-        let mut converged_ms = session.settle().await?;
-        let (mut times, still) = (Vec::new(), session.view.channels.clone());
+        let (mut converged_ms, mut times) = (run.settle().await?, Vec::new());
         while times.len() < self.frames as usize {
-            for (channel, still) in session.view.channels.iter_mut().zip(&still).filter(|_| self.drag_window) {
-                let [low, high] = still.window;
-                channel.window =
-                    [low, high].map(|edge| edge + (high - low) * 0.02 * (times.len() as f64 / 2.0).sin().abs());
+            if self.drag_window {
+                run.subject.shift_windows(if times.len() % 10 < 5 { 0.004 } else { -0.004 });
             }
-            times.push(session.time_frame(&timer).await?);
+            times.push(run.time_frame(&timer).await?);
             // A coarsened view may find room for more detail after all.
-            if !session.renderer.status().settled && !self.drag_window {
-                (converged_ms, times) = (session.settle().await?, Vec::new());
+            if !run.status.settled && !self.drag_window {
+                (converged_ms, times) = (run.settle().await?, Vec::new());
             }
         }
-        let median = |which: usize| median(times.iter().map(|frame| frame[which]).collect());
         if let Some(file) = file {
-            file.write_png(&session.picture().await?, None)?;
+            file.write_png(&run.picture().await?, None)?;
         }
 
-        let status = session.renderer.status();
+        let (status, median) = (run.status, |which: usize| median(times.iter().map(|frame| frame[which]).collect()));
         let report = json!({
             "adapter": gpu.device.adapter_info().name,
             "gpu_ms": median(0),
             "frame_ms": median(1),
             "encode_ms": median(2),
-            "first_image_ms": session.first_image_ms.unwrap_or(converged_ms),
+            "first_image_ms": run.first_image_ms.unwrap_or(converged_ms),
             "converged_ms": converged_ms,
             "gpu_bytes": status.gpu_bytes,
             "page_table_bytes": status.table_bytes,
             "peak_rss_bytes": peak_rss_bytes(),
-            "bytes_read": inputs.datasets.iter().map(|dataset| dataset.source().bytes_read()).sum::<u64>(),
+            "bytes_read": run.subject.bytes_read(),
             "resident_pages": status.resident_pages,
             "loaded_pages": status.loaded_pages,
             "coarsened": status.coarsening > 0.0,
@@ -101,24 +86,21 @@ impl Bench {
     }
 }
 
-impl Session<'_> {
+impl Run<'_> {
     fn draw(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<CacheStatus> {
-        let target = self.target.create_view(&Default::default());
-        self.renderer.draw(encoder, &self.view, &target).map_err(|error| self.drawing.explain(error))
+        self.status = self.subject.draw(encoder, &self.target.create_view(&Default::default()))?;
+        Ok(self.status)
     }
 
     /// Draws as a window would, one frame ahead of the GPU, until no page is missing. Returns when that was.
     async fn settle(&mut self) -> Result<f64> {
         let mut previous = None;
         loop {
-            if let Some(view) = self.measuring.as_mut().and_then(FutureExt::now_or_never) {
-                (self.view, self.measuring) = (view.map_err(|error| self.drawing.explain(error))?, None);
-            }
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             let status = self.draw(&mut encoder)?;
             let now = milliseconds(self.opened);
             let submission = self.gpu.queue.submit([encoder.finish()]);
-            if status.settled && self.measuring.is_none() {
+            if status.settled {
                 self.gpu.wait()?;
                 return Ok(now);
             }
@@ -149,15 +131,14 @@ impl Session<'_> {
     }
 
     async fn picture(&self) -> Result<Picture> {
-        Ok(Picture::read(self.gpu, &self.target, self.view.size).await?)
+        Ok(Picture::read(self.gpu, &self.target, self.subject.size()).await?)
     }
 
     /// The coarsest level of sparse data may be all transparent, and a blank frame is no first picture.
     async fn has_content(&self) -> Result<bool> {
-        let background =
-            self.view.background[..3].iter().map(|part| (part * self.view.background[3] * 255.0).round() as u8);
-        let differs =
-            |pixel: &[u8; 4]| pixel.iter().zip(background.clone()).any(|(part, empty)| part.abs_diff(empty) > 1);
+        let [rgb @ .., alpha] = self.subject.background();
+        let background = rgb.map(|part| (part * alpha * 255.0).round() as u8);
+        let differs = |pixel: &[u8; 4]| pixel.iter().zip(background).any(|(part, empty)| part.abs_diff(empty) > 1);
         Ok(self.picture().await?.rgba.as_chunks().0.iter().any(differs))
     }
 }

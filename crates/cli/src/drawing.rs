@@ -7,11 +7,14 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use brickyard::{Dataset, Error, Gpu, Options, Picture, Renderer, Scene, View, figure, formats::display_name, native};
+use brickyard::{Dataset, Error, Gpu, Options, Renderer, Scene, figure, formats::display_name, native};
 use bytesize::ByteSize;
 use clap::Args;
 
-use crate::{cache::CacheOptions, look::Look, options::Reading, output, parse};
+use crate::{
+    cache::CacheOptions, files::OutputFile, look::Look, options::Reading, output, parse, subject::Subject,
+    volume::Volume,
+};
 
 const SIZE: [u32; 2] = [1920, 1080];
 
@@ -45,35 +48,40 @@ pub struct Opened {
 }
 
 impl Drawing {
-    /// The scene file, with the options laid over it.
-    pub fn scene(&self) -> Result<Scene> {
-        let read = |path: &Path| -> Result<Scene> {
+    /// The text of the scene file, and the folder from which its paths start.
+    pub fn scene_text(&self) -> Result<Option<(String, &Path)>> {
+        let Some(path) = &self.scene else { return Ok(None) };
+        let read = || -> Result<(String, &Path)> {
             let bytes = std::fs::read(path)?;
             // A picture names its other inputs without their folders.
-            let (mut scene, beside) = match bytes.starts_with(b"\x89PNG") {
+            let (text, beside) = match bytes.starts_with(b"\x89PNG") {
                 true => (figure::scene_of_png(Cursor::new(bytes))?, Path::new(&self.reading.input)),
-                false => (Scene::from_json(&encoding_rs::UTF_8.decode(&bytes).0)?, path),
+                false => (encoding_rs::UTF_8.decode(&bytes).0.into(), path.as_path()),
             };
-            scene.rebase(beside.parent().unwrap_or(Path::new("")));
-            Ok(scene)
+            Ok((text, beside.parent().unwrap_or(Path::new(""))))
         };
-        let file = self.scene.as_ref().map(|path| read(path).with_context(|| path.display().to_string()));
-        let mut scene = file.transpose()?.unwrap_or_default();
+        read().map(Some).with_context(|| path.display().to_string())
+    }
+
+    /// The scene file, with the options laid over it.
+    pub fn scene(&self) -> Result<Scene> {
+        let mut scene = Scene::default();
+        if let Some((text, folder)) = self.scene_text()? {
+            scene = Scene::from_json(&text).map_err(|error| self.explain(error))?;
+            scene.rebase(folder);
+        }
         self.look.apply(&mut scene)?;
         scene.open = self.reading.options.over(scene.open);
         Ok(scene)
     }
 
-    /// Every input of a scene, none of which an output may replace.
-    pub fn inputs<'a>(&'a self, scene: &'a Scene) -> Vec<&'a str> {
+    /// A place for a result, which must not be one of the inputs.
+    pub fn output(&self, path: &Path, extension: &str) -> Result<OutputFile> {
+        // What is wrong with a scene is reported when it is used.
+        let scene = self.scene().unwrap_or_default();
         let labels = scene.labels.as_ref().and_then(|labels| labels.input.as_deref());
-        scene
-            .volumes
-            .iter()
-            .map(|volume| volume.input.as_str())
-            .chain(labels)
-            .chain([self.reading.input.as_str()])
-            .collect()
+        let others = scene.volumes.iter().map(|volume| volume.input.as_str()).chain(labels);
+        OutputFile::new(path, extension, &others.chain([self.reading.input.as_str()]).collect::<Vec<_>>())
     }
 
     pub async fn open(&self, mut scene: Scene) -> Result<Opened> {
@@ -117,19 +125,11 @@ impl Drawing {
         Ok(Renderer::with_datasets(gpu, &opened.datasets, &options)?)
     }
 
-    /// All the steps to the final view.
-    pub async fn prepare(&self, scene: Scene) -> Result<(Opened, Renderer, View)> {
-        let mut opened = self.open(scene).await?;
-        let renderer = self.renderer(&self.gpu().await?, &mut opened)?;
-        let view = renderer.view(&opened.scene, opened.size).await.map_err(|error| self.explain(error))?;
-        Ok((opened, renderer, view))
-    }
-
-    /// Draws the scene's marks over its picture, and gives the scene that the file should carry.
-    pub fn finish(&self, picture: &mut Picture, scene: &Scene, view: &View, renderer: &Renderer) -> Result<Scene> {
-        let metadata = renderer.metadata();
-        figure::annotate(picture, &scene.figure, view, &metadata).map_err(|error| self.explain(error))?;
-        Ok(scene.describe(view, metadata[0]).portable(&self.reading.input))
+    /// Opens the input as whatever it is. A device that is given is ready already, and the first frame should be too.
+    pub async fn subject(&self, gpu: Option<&Gpu>) -> Result<Box<dyn Subject + '_>> {
+        let opened = self.open(self.scene()?).await?;
+        let (quick, gpu) = (gpu.is_some(), if let Some(gpu) = gpu { gpu.clone() } else { self.gpu().await? });
+        Ok(Box::new(Volume::new(self, &gpu, opened, quick).await?))
     }
 
     /// Names the file that an error is about, where the error does not.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use brickyard::{Picture, Scene, figure};
+use brickyard::{Picture, figure};
 use tempfile::NamedTempFile;
 
 /// A result's place on disk. It is checked before the work starts, and replaced only by a whole file.
@@ -43,7 +43,7 @@ impl OutputFile {
         write().with_context(|| self.0.display().to_string())
     }
 
-    pub fn write_png(&self, picture: &Picture, scene: Option<&Scene>) -> Result<()> {
+    pub fn write_png(&self, picture: &Picture, scene: Option<&str>) -> Result<()> {
         self.write(|file| figure::write_png(file, picture, scene))
     }
 

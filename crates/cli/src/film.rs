@@ -15,7 +15,7 @@ use brickyard::{
 use clap::Args;
 use serde_json::json;
 
-use crate::{drawing::Drawing, files::OutputFile, output};
+use crate::{drawing::Drawing, files::OutputFile, output, volume::Volume};
 
 /// It says which film the frames beside it belong to.
 const MANIFEST: &str = "film.json";
@@ -51,7 +51,7 @@ impl Film {
         let asked = scene.film.get_or_insert_default();
         (asked.turntable, asked.play) = (self.turntable.or(asked.turntable), self.play || asked.play);
         (asked.frames, asked.fps) = (self.frames.or(asked.frames), self.fps.or(asked.fps));
-        let video = self.output.extension().map(|_| OutputFile::new(&self.output, "mp4", &drawing.inputs(&scene)));
+        let video = self.output.extension().map(|_| drawing.output(&self.output, "mp4"));
         let video = video.filter(|_| !self.output.is_dir()).transpose()?;
         let folder = video.as_ref().map_or(self.output.clone(), |video| video.path().with_added_extension("frames"));
         if video.is_some() {
@@ -63,10 +63,11 @@ impl Film {
                 .context("an MP4 needs ffmpeg; install it, or write frames to a folder")?;
         }
 
-        let (opened, mut renderer, view) = drawing.prepare(scene).await?;
+        let mut volume = Volume::open(drawing, scene).await?;
+        let Volume { opened, renderer, view, .. } = &volume;
         let film =
-            brickyard::Film::new(&opened.scene, &view, &renderer.metadata()).map_err(|error| drawing.explain(error))?;
-        let scene = opened.scene.describe(&view, opened.datasets[0].metadata()).portable(&drawing.reading.input);
+            brickyard::Film::new(&opened.scene, view, &renderer.metadata()).map_err(|error| drawing.explain(error))?;
+        let scene = opened.scene.describe(view, opened.datasets[0].metadata()).portable(&drawing.reading.input);
         let manifest = json!({"version": MANIFEST_VERSION, "data": stamps(&opened.datasets).await?, "scene": scene});
         claim(&folder, &format!("{manifest:#}\n"), self.overwrite).with_context(|| folder.display().to_string())?;
 
@@ -78,10 +79,10 @@ impl Film {
         let mut progress = output::progress("filming")?;
         for (done, &frame) in missing.iter().enumerate() {
             let (scene, view) = film.frame(frame).map_err(|error| drawing.explain(error))?;
-            let rendered = renderer.render(&view, |part| progress((done as f64 + part) / missing.len() as f64)).await;
-            let mut picture = rendered.map_err(|error| drawing.explain(error))?;
-            let scene = drawing.finish(&mut picture, &scene, &view, &renderer)?;
-            OutputFile::new(&path(frame), "png", &[])?.write_png(&picture, Some(&scene))?;
+            let rendered = volume
+                .figure((&scene, &view), false, |part| progress((done as f64 + part) / missing.len() as f64))
+                .await?;
+            OutputFile::new(&path(frame), "png", &[])?.write_png(&rendered.picture, Some(&rendered.scene))?;
         }
         drop(progress);
         video.map_or(Ok(()), |video| {

@@ -6,10 +6,10 @@
 
 mod bench;
 mod cache;
+mod convert;
 mod drawing;
 mod files;
 mod film;
-mod convert;
 mod info;
 mod input;
 mod look;
@@ -18,7 +18,9 @@ mod output;
 mod parse;
 mod pick;
 mod render;
+mod subject;
 mod timer;
+mod volume;
 
 use std::process::ExitCode;
 

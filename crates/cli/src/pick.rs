@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 
-use crate::{drawing::Drawing, output, parse};
+use crate::{drawing::Drawing, output, parse, volume::Volume};
 
 #[derive(Args)]
 pub struct Pick {
@@ -17,7 +17,7 @@ pub struct Pick {
 
 impl Pick {
     pub async fn run(self) -> Result<()> {
-        let (_, mut renderer, view) = self.drawing.prepare(self.drawing.scene()?).await?;
+        let Volume { mut renderer, view, .. } = Volume::open(&self.drawing, self.drawing.scene()?).await?;
         let pick = renderer.pick(&view, self.at).await.map_err(|error| self.drawing.explain(error))?;
         output::print(json!(pick.map(|pick| {
             let channels = view.channels.iter().zip(pick.values).map(|(channel, found)| {

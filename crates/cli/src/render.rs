@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::{drawing::Drawing, files::OutputFile, output};
+use crate::{drawing::Drawing, output, subject::Rendered};
 
 #[derive(Args)]
 pub struct Render {
@@ -24,23 +24,16 @@ pub struct Render {
 
 impl Render {
     pub async fn run(self) -> Result<()> {
-        let (drawing, scene) = (&self.drawing, self.drawing.scene()?);
-        let inputs = drawing.inputs(&scene);
-        let file = OutputFile::new(&self.output, "png", &inputs)?;
+        let file = self.drawing.output(&self.output, "png")?;
         let optional =
-            |path: &Option<PathBuf>, kind| path.as_ref().map(|path| OutputFile::new(path, kind, &inputs)).transpose();
+            |path: &Option<PathBuf>, kind| path.as_ref().map(|path| self.drawing.output(path, kind)).transpose();
         let (depth_file, scene_file) = (optional(&self.depth, "npy")?, optional(&self.save_scene, "json")?);
 
-        let (opened, mut renderer, view) = drawing.prepare(scene).await?;
-        let progress = output::progress("rendering")?;
-        let rendered = match depth_file {
-            Some(_) => renderer.render_with_depth(&view, progress).await,
-            None => renderer.render(&view, progress).await.map(|picture| (picture, Vec::new())),
-        };
-        let (mut picture, depths) = rendered.map_err(|error| drawing.explain(error))?;
-        let scene = drawing.finish(&mut picture, &opened.scene, &view, &renderer)?;
+        let mut subject = self.drawing.subject(None).await?;
+        let Rendered { picture, depths, scene } =
+            subject.render(depth_file.is_some(), &mut output::progress("rendering")?).await?;
         file.write_png(&picture, Some(&scene))?;
-        depth_file.map_or(Ok(()), |file| file.write_npy(&depths, view.size.x as usize))?;
-        scene_file.map_or(Ok(()), |file| file.write(|file| writeln!(file, "{}", scene.to_json())))
+        depth_file.map_or(Ok(()), |file| file.write_npy(&depths, picture.size.x as usize))?;
+        scene_file.map_or(Ok(()), |file| file.write(|file| writeln!(file, "{scene}")))
     }
 }

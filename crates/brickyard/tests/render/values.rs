@@ -1,7 +1,7 @@
 //! Pictures against the oracle, and against what physics says.
 
 use brickyard::{
-    Channel, Dataset, Detail, Lighting, Mode, View,
+    Dataset, Detail, Lighting, Mode, View,
     glam::{DAffine3, DQuat, DVec3, UVec2, dvec3},
     source::{Rescale, Sample},
 };
@@ -37,10 +37,10 @@ proptest! {
         let dataset = volume(extent.into(), channels, |metadata| metadata.world_from_voxel = placement, |channel, at| {
             (300.0 + 40000.0 * blobs(channel, at)) as u16
         });
-        let channel = |index: u32| Channel {
-            index,
-            color: [0.9, 0.3 * index as f32, 0.5],
-            ..white([500.0 + 3000.0 * f64::from(index), 36000.0], 0.4 / (1 + index) as f32)
+        let channel = |index: u32| {
+            let mut channel = white([500.0 + 3000.0 * f64::from(index), 36000.0], 0.4 / (1 + index) as f32);
+            (channel.index, channel.color) = (index, [0.9, 0.3 * index as f32, 0.5]);
+            channel
         };
         let mut view = plain_view(&dataset, eye, mode, (0..channels).rev().map(channel).collect());
         (view.step, view.background) = (step, [0.1, 0.2, 0.3, 1.0]);

@@ -2,11 +2,11 @@
 
 import package::constants::{CHANNELS, LAYERS};
 import package::paging::table::CONSTANT;
-import package::volume::absorb::absorb_group;
+@if(!EXTREME && !MEAN && !ISO) import package::volume::absorb::absorb_group;
 import package::volume::gathered::{Gathered, is_complete, threshold};
-import package::volume::iso::{groups_to_search, next_crossing, pass_through};
-import package::volume::labels::{enter_label, next_change};
-import package::volume::project::{add_to_mean, project_group};
+@if(ISO) import package::volume::iso::{groups_to_search, next_crossing, pass_through};
+@if(LABELS) import package::volume::labels::{enter_label, next_change};
+@if(EXTREME || MEAN) import package::volume::project::{add_to_mean, project_group};
 import package::volume::ray::{Ray, Samples};
 import package::volume::run::{GROUP, Run, groups_to_sample};
 import package::volume::track::{Passage, read_group, track_of};

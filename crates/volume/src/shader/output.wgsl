@@ -3,7 +3,7 @@
 import package::constants::{CHANNELS, VOLUMES};
 import package::volume::blend::over_background;
 import package::volume::gathered::Gathered;
-import package::volume::project::projected;
+@if(EXTREME || MEAN) import package::volume::project::projected;
 import package::volume::ray::{FAR, Ray, meets};
 import package::volume::view::view;
 
