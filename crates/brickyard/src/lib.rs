@@ -31,12 +31,11 @@ mod renderer;
 mod scene;
 mod statistics;
 
-pub use brickyard_paging::{CacheStatus, Gpu, Readback};
+pub use brickyard_paging::{CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, Readback, TARGET_FORMAT};
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
 pub use brickyard_volume::{
-    Camera, Channel, ColorMap, DEPTH_FORMAT, Detail, HostDepth, LabelStyle, Labels, Lighting, MAX_CHANNELS,
-    MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES, Mode, Picture, Placement, Plane, Projection, Refinement, Refiner, Slice,
-    TARGET_FORMAT, Target, View,
+    Channel, ColorMap, Detail, HostDepth, LabelStyle, Labels, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES,
+    MAX_VOLUMES, Mode, Placement, Plane, Projection, Refinement, Refiner, Slice, Target, View,
 };
 pub use error::Error;
 pub use film::Film;

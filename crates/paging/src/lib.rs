@@ -1,14 +1,17 @@
 //! The GPU's side of paging: one atlas for all levels, the page table, uploads, and feedback from rays.
+//! Also what all renderers share: the device, the camera and pictures.
 //!
 //! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`,
 //! `paging::atlas` and `paging::palette`, and binds [`PageCache::bind_group`] as group 0.
 
 mod atlas;
 mod cache;
+mod camera;
 mod feedback;
 mod gpu;
 mod layers;
 mod palettes;
+mod picture;
 mod plan;
 mod shader;
 mod table;
@@ -18,9 +21,11 @@ use bytesize::ByteSize;
 
 pub use brickyard_residency::{Feedback, Readiness};
 pub use cache::{CacheStatus, PageCache};
+pub use camera::Camera;
 pub use gpu::{Gpu, Readback};
 pub use layers::Shown;
 pub use palettes::Coloring;
+pub use picture::{DEPTH_FORMAT, Picture, TARGET_FORMAT};
 pub use plan::Capacity;
 pub use shader::Shader;
 

@@ -13,7 +13,7 @@ use crate::{Gpu, PagingError, atlas, feedback, plan, table};
 ///
 /// Modules are named like `paging::table`, and imported as `package::paging::table`. Values that Rust and WGSL
 /// share are given here once, and imported from `package::constants`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shader {
     modules: Vec<(&'static str, &'static str)>,
     constants: String,
@@ -25,7 +25,7 @@ impl Shader {
     pub fn paging(shape: PageShape, texel: TexelType, features: wgpu::Features) -> Self {
         let (format, filtered) = atlas::format(texel, features);
         let vector = |vector: UVec3| format!("vec3u({}, {}, {})", vector.x, vector.y, vector.z);
-        Self { modules: Vec::new(), constants: String::new(), flags: Vec::new() }
+        Self::default()
             .module("paging::table", include_str!("shader/table.wgsl"))
             .module("paging::atlas", include_str!("shader/atlas.wgsl"))
             .module("paging::palette", include_str!("shader/palette.wgsl"))

@@ -6,7 +6,6 @@ mod canvas;
 mod exact;
 mod frame;
 mod layers;
-mod picture;
 mod pipelines;
 mod refiner;
 mod renderer;
@@ -18,15 +17,14 @@ mod uniform;
 mod variant;
 mod view;
 
-use brickyard_paging::PagingError;
+use brickyard_paging::{Camera, DEPTH_FORMAT, PagingError, Picture, TARGET_FORMAT};
 
 pub use frame::{HostDepth, Target};
-pub use picture::{DEPTH_FORMAT, Picture, TARGET_FORMAT};
 pub use refiner::{Refinement, Refiner};
 pub use renderer::VolumeRenderer;
 pub use view::{
-    Camera, Channel, ColorMap, Detail, LabelStyle, Labels, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES,
-    MAX_VOLUMES, Mode, Placement, Plane, Projection, Slice, View,
+    Channel, ColorMap, Detail, LabelStyle, Labels, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES,
+    Mode, Placement, Plane, Projection, Slice, View,
 };
 
 /// Why a volume could not be drawn.

@@ -19,6 +19,8 @@ const COLORS: [[f32; 3]; 8] = [
     [0.6, 0.4, 1.0],
     [1.0, 0.6, 0.6],
 ];
+/// For a single channel, where white would vanish.
+const ON_WHITE: [f32; 3] = [0.42, 0.62, 0.85];
 const SHADOW_SAMPLES: u32 = 64;
 const TINT_OPACITY: f32 = 0.6;
 
@@ -76,12 +78,15 @@ pub(crate) fn unmeasured(
 fn channels(datasets: &[&Metadata], scene: &Scene) -> Vec<(Channel, SceneChannel)> {
     let (mut listed, mut channels, mut colors_taken) = (scene.clone(), Vec::new(), 0);
     listed.list_channels(datasets);
+    let is_light =
+        scene.background.is_some_and(|Color([red, green, blue, alpha])| alpha < 0.5 || red + green + blue > 1.5);
+    let single = if is_light && scene.mode != Some(Mode::Slice) && scene.slice.is_none() { ON_WHITE } else { [1.0; 3] };
     for (volume, list) in listed.channel_lists().enumerate() {
         let (metadata, is_grey) = (datasets[volume], volume == 0 && datasets[0].channels.len() == 1);
         for (asked, place) in list.iter().flatten().zip(0..).filter(|(asked, _)| asked.visible != Some(false)) {
             let (index, iso_value) = (asked.index.unwrap_or(place), asked.iso_value.or(scene.iso_value));
             let own_color = metadata.channels.get(index as usize).and_then(|info| info.color);
-            let fallback = if is_grey { [1.0; 3] } else { COLORS[(colors_taken + index as usize) % COLORS.len()] };
+            let fallback = if is_grey { single } else { COLORS[(colors_taken + index as usize) % COLORS.len()] };
             let mut channel = Channel::new(index, asked.window.or(file_window(metadata, index)).unwrap_or([0.0, 1.0]));
             (channel.volume, channel.color) = (volume, asked.color.map(Color::rgb).or(own_color).unwrap_or(fallback));
             (channel.gamma, channel.density) = (asked.gamma.unwrap_or(1.0), asked.density.unwrap_or(1.0));

@@ -1,6 +1,5 @@
 //! Everything that decides a picture.
 
-mod camera;
 mod channel;
 mod labels;
 mod validate;
@@ -10,10 +9,10 @@ use glam::{DAffine3, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    camera::Camera,
     channel::{Channel, ColorMap},
     labels::{LabelStyle, Labels},
 };
+use crate::Camera;
 
 /// The most channels shown at once.
 pub const MAX_CHANNELS: usize = 16;

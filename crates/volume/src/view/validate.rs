@@ -2,7 +2,7 @@
 
 use brickyard_pyramid::Metadata;
 
-use super::{Camera, Channel, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES, Plane, View};
+use super::{Channel, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES, Plane, View};
 
 const MAX_SAMPLES: u32 = 4096;
 const MAX_PREFETCH: u32 = 8;
@@ -76,23 +76,6 @@ impl View {
         channels.iter().try_for_each(|channel| {
             channel.validate().map_err(|problem| format!("channel {}: {problem}", channel.index))
         })
-    }
-}
-
-impl Camera {
-    fn validate(&self) -> Result<(), String> {
-        let forward = self.basis()[2];
-        require!(forward.is_finite(), "the camera's eye and target must be two different points");
-        require!(
-            forward.cross(self.up.normalize()).length() > 1e-9,
-            "the camera's up must not lie along its line of sight"
-        );
-        require!((1e-3..=179.0).contains(&self.fov_y), "fov_y must be from 0.001 to 179 degrees, not {}", self.fov_y);
-        require!(
-            self.height.is_none_or(|height| height.is_normal() && height > 0.0),
-            "the camera's height must be positive"
-        );
-        Ok(())
     }
 }
 

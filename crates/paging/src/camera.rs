@@ -37,4 +37,25 @@ impl Camera {
         let across = right * across.x - up * across.y;
         if self.height.is_some() { (self.eye + across, forward) } else { (self.eye, (forward + across).normalize()) }
     }
+
+    /// Checks that it sees anything.
+    ///
+    /// # Errors
+    /// The first thing that is wrong, in words for the user.
+    pub fn validate(&self) -> Result<(), String> {
+        let forward = self.basis()[2];
+        let rules = [
+            (forward.is_finite(), "the camera's eye and target must be two different points"),
+            (
+                forward.cross(self.up.normalize()).length() > 1e-9,
+                "the camera's up must not lie along its line of sight",
+            ),
+            ((1e-3..=179.0).contains(&self.fov_y), "fov_y must be from 0.001 to 179 degrees"),
+            (
+                self.height.is_none_or(|height| height.is_normal() && height > 0.0),
+                "the camera's height must be positive",
+            ),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, problem)| Err(problem.into()))
+    }
 }

@@ -1,7 +1,8 @@
 //! Pictures, and reading them back from the GPU.
 
-use brickyard_paging::{Gpu, PagingError, Readback};
 use glam::UVec2;
+
+use crate::{Gpu, PagingError, Readback};
 
 /// The format of a texture that is drawn into. It needs `STORAGE_BINDING` usage, and receives display values.
 pub const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
