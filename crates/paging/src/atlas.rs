@@ -2,24 +2,31 @@
 
 use brickyard_pyramid::Region;
 use brickyard_residency::Slot;
-use brickyard_streaming::{PageData, TexelType};
+use brickyard_streaming::{PageData, TexelFormat, TexelType};
 use glam::UVec3;
-use wgpu::{BufferUsages, Features, TextureFormat, TextureUsages};
+use wgpu::{BufferUsages, Features, TextureFormat, TextureSampleType, TextureUsages};
 
 use crate::{
     Gpu, PagingError,
-    plan::{Plan, cell_bytes, page_bytes},
+    plan::{Plan, cell_bytes},
 };
 
-/// The texture format of a texel type, and whether the device can filter it.
-pub(crate) fn format(texel: TexelType, features: Features) -> (TextureFormat, bool) {
-    match texel {
-        TexelType::Unorm8 => (TextureFormat::R8Unorm, true),
-        TexelType::Unorm16 if features.contains(Features::TEXTURE_FORMAT_16BIT_NORM) => (TextureFormat::R16Unorm, true),
-        // The same bytes. Hardware may round each half after filtering, so the shader joins them first.
-        TexelType::Unorm16 => (TextureFormat::Rg8Unorm, false),
-        TexelType::Float32 => (TextureFormat::R32Float, features.contains(Features::FLOAT32_FILTERABLE)),
-    }
+/// The texture format for such texels, and how a shader may read it on a device with these features.
+pub(crate) fn format(texel: TexelFormat, features: Features) -> (TextureFormat, TextureSampleType) {
+    use TextureFormat::*;
+    let filtered = TextureSampleType::Float { filterable: true };
+    let (formats, sample_type) = match texel.part {
+        TexelType::Unorm8 => ([R8Unorm, Rg8Unorm, Rgba8Unorm], filtered),
+        TexelType::Unorm16 if features.contains(Features::TEXTURE_FORMAT_16BIT_NORM) => {
+            ([R16Unorm, Rg16Unorm, Rgba16Unorm], filtered)
+        }
+        TexelType::Unorm16 => ([R16Uint, Rg16Uint, Rgba16Uint], TextureSampleType::Uint),
+        TexelType::Float32 => (
+            [R32Float, Rg32Float, Rgba32Float],
+            TextureSampleType::Float { filterable: features.contains(Features::FLOAT32_FILTERABLE) },
+        ),
+    };
+    (formats[texel.lanes.ilog2() as usize], sample_type)
 }
 
 pub(crate) struct Atlas {
@@ -50,7 +57,7 @@ impl Atlas {
         gpu.allocate(bytes(plan, size), || Self {
             size,
             texture: gpu.device.create_texture(&texture),
-            cells: gpu.buffer("cell maxima", Region::whole(size).count() * cell_bytes(plan.shape), usage),
+            cells: gpu.buffer("cell maxima", Region::whole(size).count() * cell_bytes(plan.shape, plan.texel), usage),
             pending: (Slot(0), Vec::new()),
         })
     }
@@ -80,7 +87,7 @@ impl Atlas {
         let padded = plan.shape.padded();
         let [x, y, z] = (place(plan, slot) * padded).to_array();
         let target = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() };
-        let bytes_per_row = Some(padded.x * plan.texel.bytes() as u32);
+        let bytes_per_row = Some(padded.x * plan.texel.part.bytes() as u32 * plan.texel.lanes);
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(padded.y) };
         gpu.queue.write_texture(target, page.texels.as_bytes(), layout, extent(padded));
 
@@ -114,7 +121,7 @@ pub(crate) fn full_grid(plan: &Plan) -> UVec3 {
 }
 
 fn bytes(plan: &Plan, size: UVec3) -> u64 {
-    Region::whole(size).count() * (page_bytes(plan.shape, plan.texel) + cell_bytes(plan.shape))
+    Region::whole(size).count() * (plan.texel.page_bytes(plan.shape) + cell_bytes(plan.shape, plan.texel))
 }
 
 fn extent(size: UVec3) -> wgpu::Extent3d {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use brickyard_pyramid::{LayerId, PageKey, PageShape, Region};
-use brickyard_residency::{Admission, Batch, Bounds, Feedback, Readiness, Residency, Root};
+use brickyard_residency::{Admission, Batch, Feedback, Readiness, Residency, Root};
 use brickyard_streaming::{Loader, Page};
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use wgpu::{BindingResource, BindingType, BufferUsages};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     feedback::Reports,
     layers::Layers,
     palettes::Palettes,
-    plan::{Plan, page_bytes},
+    plan::Plan,
     table::Table,
 };
 
@@ -91,12 +91,9 @@ impl PageCache {
     /// If the budget is too small for a single sample, or the device is out of memory.
     pub fn new(gpu: &Gpu, ram: u64, capacity: &Capacity<'_>) -> Result<Self, PagingError> {
         let plan = Plan::new(capacity, &gpu.device.limits(), gpu.is_software())?;
-        let (_, filterable) = atlas::format(plan.texel, gpu.device.features());
-        let texture = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable },
-            view_dimension: wgpu::TextureViewDimension::D3,
-            multisampled: false,
-        };
+        let (_, sample_type) = atlas::format(plan.texel, gpu.device.features());
+        let texture =
+            BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D3, multisampled: false };
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let layout = gpu.layout(
             "page cache",
@@ -109,7 +106,7 @@ impl PageCache {
             gpu: gpu.clone(),
             budget: capacity.budget,
             residency: Residency::new(plan.config),
-            loader: Loader::new(ram, page_bytes(plan.shape, plan.texel)),
+            loader: Loader::new(ram, plan.texel.page_bytes(plan.shape)),
             layers: Layers::default(),
             waiting: VecDeque::new(),
             atlas: Atlas::new(gpu, &plan, 1)?,
@@ -159,7 +156,9 @@ impl PageCache {
         let mut before = std::mem::take(&mut self.layers.shown);
         let mut kept = Vec::new();
         // Another time point of the same values will take as much room as this one did.
-        let look = |shown: &Shown| (shown.layer.series.channel, shown.layer.series.reduction, shown.threshold);
+        let look = |Shown { layer, threshold }: &Shown| {
+            (layer.lanes[0].series.channel, layer.lanes[0].series.reduction, *threshold)
+        };
         if before.len() != wanted.len() || !wanted.iter().all(|new| before.values().any(|old| look(old) == look(new))) {
             self.residency.look_changed();
         }
@@ -363,16 +362,16 @@ impl PageCache {
 
     fn start(&mut self, key: PageKey) {
         if let Some(Shown { layer, threshold }) = self.layers.shown.get(&key.layer) {
-            self.loader.start(key, layer, if self.residency.is_floor(key) { f32::MIN } else { *threshold });
+            self.loader.start(key, layer, if self.residency.is_floor(key) { Vec4::MIN } else { *threshold });
         }
     }
 
     fn admit(&mut self, key: PageKey, page: Page) -> Result<(), PagingError> {
-        let ([min, max], colors) = (page.bounds, page.data.as_ref().map_or(0, |data| data.palette.len()));
+        let colors = page.data.as_ref().map_or(0, |data| data.palette.len());
         let mut room = (colors > 0).then(|| self.palettes.reserve(colors, &mut self.residency)).flatten();
         let admission = match colors > 0 && room.is_none() {
             true => Admission::Wait,
-            false => self.residency.admit(key, Bounds { min, max }, page.data.is_some(), &self.layers),
+            false => self.residency.admit(key, page.bounds, page.data.is_some(), &self.layers),
         };
         self.loaded += u64::from(admission != Admission::Wait);
         match (admission, page) {

@@ -16,7 +16,7 @@ const IN_FLIGHT: usize = 3;
 const FEWEST_REQUESTS: u32 = 1024;
 pub(crate) const GATHER_GROUP: u32 = 256;
 /// What one dispatch can gather from.
-pub(crate) const MOST_TABLE_BYTES: u64 = 65535 * GATHER_GROUP as u64 * crate::table::ENTRY_BYTES;
+pub(crate) const MOST_ENTRIES: u64 = 65535 * GATHER_GROUP as u64;
 
 /// The most memory that feedback takes.
 pub(crate) fn bytes(slots: u64, nodes: u64, requests: u32) -> u64 {

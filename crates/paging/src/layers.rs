@@ -5,7 +5,7 @@ use std::sync::Arc;
 use brickyard_pyramid::{LayerId, PageKey, Region};
 use brickyard_residency::{Bounds, Content};
 use brickyard_streaming::Layer;
-use glam::UVec3;
+use glam::{UVec3, Vec4};
 use rustc_hash::FxHashMap;
 
 /// A layer that is part of the picture.
@@ -13,8 +13,9 @@ use rustc_hash::FxHashMap;
 pub struct Shown {
     /// Its pages.
     pub layer: Arc<Layer>,
-    /// Texels up to this value are transparent. The shader must walk the table with this threshold or a higher one.
-    pub threshold: f32,
+    /// Lanes up to these values are transparent. The shader must walk the table with this threshold or a higher one.
+    /// It is 0 for a lane that the layer lacks.
+    pub threshold: Vec4,
 }
 
 #[derive(Default)]
@@ -24,12 +25,11 @@ pub(crate) struct Layers {
 
 impl Content for Layers {
     fn bounds(&self, layer: LayerId, level: u8, pages: Region) -> Bounds {
-        let known = self.shown.get(&layer).and_then(|shown| shown.layer.bounds(level, pages));
-        known.map_or(Bounds::UNKNOWN, |[min, max]| Bounds { min, max })
+        self.shown.get(&layer).map_or(Bounds::NOTHING, |shown| shown.layer.bounds(level, pages))
     }
 
     fn is_visible(&self, layer: LayerId, bounds: Bounds) -> bool {
-        self.shown.get(&layer).is_some_and(|shown| bounds.max > shown.threshold)
+        self.shown.get(&layer).is_some_and(|shown| bounds.exceeds(shown.threshold))
     }
 
     fn sweep(&self, page: PageKey) -> UVec3 {

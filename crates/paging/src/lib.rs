@@ -15,6 +15,7 @@ mod picture;
 mod plan;
 mod shader;
 mod table;
+mod unroll;
 
 use brickyard_pyramid::SourceError;
 use bytesize::ByteSize;

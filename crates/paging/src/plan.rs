@@ -2,7 +2,7 @@
 
 use brickyard_pyramid::{PageShape, Pyramid, Region};
 use brickyard_residency::Config;
-use brickyard_streaming::{CELL, TexelType};
+use brickyard_streaming::{CELL, TexelFormat};
 use glam::UVec3;
 
 use crate::{Gpu, PagingError, feedback, table};
@@ -27,7 +27,7 @@ pub struct Capacity<'a> {
     /// A hard ceiling on the bytes held, during growth too.
     pub budget: u64,
     /// The type of every page's texels.
-    pub texel: TexelType,
+    pub texel: TexelFormat,
     /// The largest pyramid of each layer that is shown at once. There is at least one, and all have one shape of page.
     pub layers: Vec<&'a Pyramid>,
     /// How many of them are labels.
@@ -37,7 +37,7 @@ pub struct Capacity<'a> {
 impl Capacity<'_> {
     /// Whether the budget holds every page of every shown layer, with room to spare for growing.
     pub fn holds_everything(&self, gpu: &Gpu) -> bool {
-        let bytes = self.sum(Pyramid::page_count).saturating_mul(page_bytes(self.layers[0].shape, self.texel));
+        let bytes = self.sum(Pyramid::page_count).saturating_mul(self.texel.page_bytes(self.layers[0].shape));
         bytes <= self.budget.min(most_texture_bytes(gpu.is_software())) / 5 * 4
     }
 
@@ -53,7 +53,7 @@ fn most_texture_bytes(software: bool) -> u64 {
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub(crate) shape: PageShape,
-    pub(crate) texel: TexelType,
+    pub(crate) texel: TexelFormat,
     pub(crate) config: Config,
     /// The atlas's successive sizes, in slots along each axis. A slot keeps its place in all of them.
     pub(crate) atlas_sizes: Vec<UVec3>,
@@ -70,8 +70,8 @@ impl Plan {
     pub(crate) fn new(capacity: &Capacity<'_>, limits: &wgpu::Limits, software: bool) -> Result<Self, PagingError> {
         let (&Capacity { budget, texel, labels, .. }, shape) = (capacity, capacity.layers[0].shape);
         let fan = fan(shape);
-        let node_bytes = table::ENTRY_BYTES << fan.element_sum();
-        let slot_bytes = page_bytes(shape, texel) + cell_bytes(shape);
+        let node_bytes = table::entry_bytes(texel) << fan.element_sum();
+        let slot_bytes = texel.page_bytes(shape) + cell_bytes(shape, texel);
         let most_requests = (4 * budget / slot_bytes).clamp(1024, 32768) as u32;
 
         // Each layer needs its roots, its floor, and a way down to one more page.
@@ -95,14 +95,15 @@ impl Plan {
         let spare = (budget - needed) / node_bytes;
         let node_room = least_nodes + (budget / TABLE_SHARE / node_bytes).max(64).min(spare / 4);
         let nodes = final_size(node_room, all_nodes, least_nodes.max(FIRST_NODES))
-            .min(binding.min(feedback::MOST_TABLE_BYTES) / node_bytes);
+            .min((binding / node_bytes).min(feedback::MOST_ENTRIES >> fan.element_sum()));
         let table_sizes = steps(nodes, node_room, FIRST_NODES).map(|nodes| nodes as u32).collect();
 
         let slot_room = (budget - fixed - node_room * node_bytes) / slot_bytes;
         // The margin lets a whole grid of slots hold all the pages.
         let all_slots = capacity.sum(Pyramid::page_count).saturating_mul(17) / 16 + least_slots;
-        let texture_limit = most_texture_bytes(software) / page_bytes(shape, texel);
-        let slots = final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape)).min(texture_limit);
+        let texture_limit = most_texture_bytes(software) / texel.page_bytes(shape);
+        let slots =
+            final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape, texel)).min(texture_limit);
         let most = (limits.max_texture_dimension_3d / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
         let grid = slot_grid(slots, most);
         let slots = Region::whole(grid).count();
@@ -128,16 +129,12 @@ pub(crate) fn fan(shape: PageShape) -> UVec3 {
     if shape.size.z == 1 { UVec3::new(4, 4, 0) } else { UVec3::splat(3) }
 }
 
-pub(crate) fn page_bytes(shape: PageShape, texel: TexelType) -> u64 {
-    Region::whole(shape.padded()).count() * texel.bytes() as u64
-}
-
 pub(crate) fn cell_grid(shape: PageShape) -> UVec3 {
     (shape.size / CELL).max(UVec3::ONE)
 }
 
-pub(crate) fn cell_bytes(shape: PageShape) -> u64 {
-    Region::whole(cell_grid(shape)).count()
+pub(crate) fn cell_bytes(shape: PageShape, texel: TexelFormat) -> u64 {
+    Region::whole(cell_grid(shape)).count() * u64::from(texel.lanes)
 }
 
 /// The nodes of a level's full tree, saturating at more than any budget holds.
@@ -182,11 +179,12 @@ fn part_of(grid: UVec3, slots: u32) -> UVec3 {
 #[cfg(test)]
 mod tests {
     use brickyard_pyramid::{Metadata, SampleType, StoredLevel};
+    use brickyard_streaming::TexelType;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
 
-    fn plan(budget: u64, extent: UVec3, texel: TexelType, shape: PageShape, shown: u32) -> Result<Plan, PagingError> {
+    fn plan(budget: u64, extent: UVec3, texel: TexelFormat, shape: PageShape, shown: u32) -> Result<Plan, PagingError> {
         let metadata = Metadata::new(SampleType::U8, vec![StoredLevel::full(extent, None)]);
         let pyramid = Pyramid::new(&metadata, shape, 0).unwrap();
         Plan::new(
@@ -206,16 +204,16 @@ mod tests {
         fn all_sizes_of_all_pools_together_fit_the_budget(
             budget_log in 22.0f64..34.0,
             side_log in 0.0f64..20.0,
-            texel in prop::sample::select(&[TexelType::Unorm8, TexelType::Unorm16, TexelType::Float32]),
+            texel in prop::sample::select(&[(TexelType::Unorm8, 1), (TexelType::Unorm8, 4), (TexelType::Unorm16, 2), (TexelType::Float32, 1)]),
             shape in prop::sample::select(&[LIT, FLAT]),
             shown in 1u32..5,
         ) {
-            let (budget, side) = (budget_log.exp2() as u64, side_log.exp2() as u32);
+            let (budget, side, texel) = (budget_log.exp2() as u64, side_log.exp2() as u32, TexelFormat { part: texel.0, lanes: texel.1 });
             let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
             let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
             let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
-            let bytes = slots * (page_bytes(shape, texel) + cell_bytes(shape))
-                + nodes * (table::ENTRY_BYTES << plan.config.fan.element_sum())
+            let bytes = slots * (texel.page_bytes(shape) + cell_bytes(shape, texel))
+                + nodes * (table::entry_bytes(texel) << plan.config.fan.element_sum())
                 + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
             prop_assert!(bytes <= budget);
             prop_assert!(plan.config.slots >= 2 * shown);
@@ -227,15 +225,17 @@ mod tests {
 
     #[test]
     fn a_budget_that_is_too_small_names_one_that_works() {
-        let plan = |budget| plan(budget, UVec3::splat(65536), TexelType::Float32, LIT, 16);
+        let plan =
+            |budget| plan(budget, UVec3::splat(65536), TexelFormat { part: TexelType::Float32, lanes: 1 }, LIT, 16);
         let Err(PagingError::Budget { needed, .. }) = plan(1 << 20) else { panic!("it was accepted") };
         assert!(plan(needed).unwrap().config.slots >= 32);
     }
 
     #[test]
     fn the_atlas_starts_small_and_can_reach_most_of_the_budget() {
-        let plan = plan(2 << 30, UVec3::splat(65536), TexelType::Unorm16, LIT, 1).unwrap();
-        let bytes = |size: &UVec3| Region::whole(*size).count() * page_bytes(LIT, TexelType::Unorm16);
+        let texel = TexelFormat { part: TexelType::Unorm16, lanes: 1 };
+        let plan = plan(2 << 30, UVec3::splat(65536), texel, LIT, 1).unwrap();
+        let bytes = |size: &UVec3| Region::whole(*size).count() * texel.page_bytes(LIT);
         assert!(bytes(&plan.atlas_sizes[0]) < 40 << 20);
         assert!(bytes(plan.atlas_sizes.last().unwrap()) > 1700 << 20);
     }

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use brickyard_pyramid::PageShape;
-use brickyard_streaming::{CELL, CELL_REACH, TexelType};
+use brickyard_streaming::{CELL, CELL_REACH, TexelFormat};
 use glam::UVec3;
 use wesl::{ModulePath, VirtualResolver, Wesl};
 
-use crate::{Gpu, PagingError, atlas, feedback, plan, table};
+use crate::{Gpu, PagingError, atlas, feedback, plan, table, unroll::unroll};
 
 /// The modules, constants and `@if` flags from which a shader is composed.
 ///
@@ -17,13 +17,14 @@ use crate::{Gpu, PagingError, atlas, feedback, plan, table};
 pub struct Shader {
     modules: Vec<(&'static str, &'static str)>,
     constants: String,
+    counts: Vec<(&'static str, usize)>,
     flags: Vec<(&'static str, bool)>,
 }
 
 impl Shader {
     /// The paging modules, for such pages on a device with these features.
-    pub fn paging(shape: PageShape, texel: TexelType, features: wgpu::Features) -> Self {
-        let (format, filtered) = atlas::format(texel, features);
+    pub fn paging(shape: PageShape, texel: TexelFormat, features: wgpu::Features) -> Self {
+        let (_, sample_type) = atlas::format(texel, features);
         let vector = |vector: UVec3| format!("vec3u({}, {}, {})", vector.x, vector.y, vector.z);
         Self::default()
             .module("paging::table", include_str!("shader/table.wgsl"))
@@ -36,12 +37,14 @@ impl Shader {
             .constant("CELLS", vector(plan::cell_grid(shape)))
             .constant("CELL", format!("{CELL}.0"))
             .constant("CELL_REACH", format!("{CELL_REACH:?}"))
-            .constant("TEXEL_UNIT", format!("{:?}", texel.unit()))
+            .constant("TEXEL_UNIT", format!("{:?}", texel.part.unit()))
+            .count("LANES", texel.lanes as usize)
             .constant("NODE_BIT", format!("{}u", table::NODE_BIT))
             .constant("SLOT_BIT", format!("{}u", table::SLOT_BIT))
             .constant("GATHER_GROUP", feedback::GATHER_GROUP)
-            .flag("FILTERED", filtered)
-            .flag("SPLIT_BYTES", format == wgpu::TextureFormat::Rg8Unorm)
+            .flag("FILTERED", sample_type == wgpu::TextureSampleType::Float { filterable: true })
+            .flag("WHOLE_NUMBERS", sample_type == wgpu::TextureSampleType::Uint)
+            .flag("WIDE", texel.lanes > 1)
     }
 
     /// Adds a module.
@@ -54,6 +57,12 @@ impl Shader {
     pub fn constant(mut self, name: &str, value: impl std::fmt::Display) -> Self {
         writeln!(self.constants, "const {name} = {value};").ok();
         self
+    }
+
+    /// Adds a constant over which loops are unrolled.
+    pub fn count(mut self, name: &'static str, count: usize) -> Self {
+        self.counts.push((name, count));
+        self.constant(name, format_args!("{count}u"))
     }
 
     /// Sets a flag for `@if`.
@@ -76,7 +85,9 @@ impl Shader {
         let mut compiler = Wesl::new_barebones().set_custom_resolver(resolver);
         compiler.use_imports(true).use_condcomp(true).use_stripping(true).set_mangler(wesl::ManglerKind::Escape);
         compiler.set_features(self.flags.iter().copied()).set_missing_feature_behavior(wesl::Feature::Error);
-        Ok(compiler.compile(&path(root)?).map_err(|error| invalid(&error))?.to_string())
+        let mut composed = compiler.compile(&path(root)?).map_err(|error| invalid(&error))?.syntax;
+        unroll(&mut composed, &self.counts);
+        Ok(composed.to_string())
     }
 
     /// The compute pipeline of the module `root`, which has one entry point.

@@ -18,7 +18,7 @@ pub use downsample::{Reduction, downsample};
 pub use levels::{Grid, Level, Pyramid};
 pub use memory::MemorySource;
 pub use metadata::{ChannelInfo, MAX_EXTENT, Metadata, Rescale, Space, StoredLevel};
-pub use page::{LayerId, PageKey, PageShape, ValueRange};
+pub use page::{Bounds, LayerId, PageKey, PageShape, ValueRange};
 pub use region::Region;
 pub use sample::{Sample, SampleType, Samples};
 pub use source::{BoxFuture, Read, Shareable, Source, SourceError};

@@ -1,6 +1,6 @@
 //! Names and shapes of pages.
 
-use glam::UVec3;
+use glam::{UVec3, Vec4};
 
 /// One channel of one time point of one source, with all its levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,6 +52,45 @@ impl ValueRange {
     pub const EMPTY: Self = Self { min: f64::INFINITY, max: f64::NEG_INFINITY };
 
     /// Bounds on the values of both.
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+}
+
+/// Inclusive bounds on the texels of some pages, borders included, as the shader reads them.
+/// A texel has up to four lanes, and those that it lacks are 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// No texel is lower.
+    pub min: Vec4,
+    /// No texel is higher.
+    pub max: Vec4,
+}
+
+impl Bounds {
+    /// Anything may be there. This is what keeps "not yet read" apart from "empty".
+    pub const UNKNOWN: Self = Self { min: Vec4::MIN, max: Vec4::MAX };
+    /// The bounds of no texels at all.
+    pub const NOTHING: Self = Self { min: Vec4::MAX, max: Vec4::MIN };
+
+    /// From the lowest and highest value of each lane.
+    pub fn of_lanes(lanes: impl IntoIterator<Item = [f32; 2]>) -> Self {
+        let mut bounds = Self { min: Vec4::ZERO, max: Vec4::ZERO };
+        lanes.into_iter().enumerate().for_each(|(lane, [min, max])| (bounds.min[lane], bounds.max[lane]) = (min, max));
+        bounds
+    }
+
+    /// Whether the bounds say all there is to say, so that no slot is needed.
+    pub fn is_constant(self) -> bool {
+        self.min.cmpge(self.max).all()
+    }
+
+    /// Whether some lane can be above its threshold.
+    pub fn exceeds(self, threshold: Vec4) -> bool {
+        self.max.cmpgt(threshold).any()
+    }
+
+    /// Bounds on the texels of both.
     pub fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }

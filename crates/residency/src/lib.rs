@@ -10,6 +10,7 @@ mod policy;
 mod pool;
 mod table;
 
+pub use brickyard_pyramid::Bounds;
 pub use exact::Batch;
 pub use policy::{Admission, Config, Feedback, Readiness, Request, Residency};
-pub use table::{Block, Bounds, Content, Entry, Full, Link, Root, Slot};
+pub use table::{Block, Content, Entry, Full, Link, Root, Slot};

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use brickyard_pyramid::{LayerId, PageKey, Region};
+use brickyard_pyramid::{Bounds, LayerId, PageKey, Region};
 use glam::UVec3;
 
 use crate::pool::Pool;
@@ -10,26 +10,6 @@ use crate::pool::Pool;
 /// A place for one page in the atlas.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub u32);
-
-/// Inclusive bounds on the texels of some pages, borders included, as the shader reads them.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
-    /// No texel is lower.
-    pub min: f32,
-    /// No texel is higher.
-    pub max: f32,
-}
-
-impl Bounds {
-    /// Anything may be there. This is what keeps "not yet read" apart from "empty".
-    pub const UNKNOWN: Self = Self { min: f32::MIN, max: f32::MAX };
-    const NOTHING: Self = Self { min: f32::MAX, max: f32::MIN };
-
-    /// Whether the bounds say all there is to say, so that no slot is needed.
-    pub fn is_constant(self) -> bool {
-        self.min >= self.max
-    }
-}
 
 /// What an entry points to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +53,7 @@ pub struct Root {
 
 /// What the owner of the data knows about it without loading it.
 pub trait Content {
-    /// Bounds on a box of pages, or [`Bounds::UNKNOWN`].
+    /// Bounds on a box of pages, however loose.
     fn bounds(&self, layer: LayerId, level: u8, pages: Region) -> Bounds;
     /// Whether values within these bounds can show in the picture.
     fn is_visible(&self, layer: LayerId, bounds: Bounds) -> bool;
@@ -269,8 +249,7 @@ impl Table {
             changed.push(entries);
             let Some(parent) = self.nodes.get(node).and_then(|node| node.parent) else { continue };
             let bounds = self.entries_of(node).map(|index| self.entry(index).bounds);
-            let bounds = bounds.fold(Bounds::NOTHING, |a, b| Bounds { min: a.min.min(b.min), max: a.max.max(b.max) });
-            self.set_bounds(parent, bounds);
+            self.set_bounds(parent, bounds.fold(Bounds::NOTHING, Bounds::union));
         }
         changed
     }

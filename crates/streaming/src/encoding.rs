@@ -1,13 +1,15 @@
 //! How stored values become texels.
 
-use brickyard_pyramid::{Metadata, Reduction, Sample, SampleType, Samples, ValueRange, with_sample_type, with_samples};
+use brickyard_pyramid::{
+    Metadata, PageShape, Reduction, Region, Sample, SampleType, Samples, ValueRange, with_sample_type, with_samples,
+};
 
 /// Finite texels stay within this, so that the shader's arithmetic cannot overflow into NaN.
 const LARGEST: f32 = 1e30;
 /// Stands for NaN and the infinities. It is so far below any window that every sample it touches is empty.
 const NO_VALUE: f32 = -1e37;
 
-/// The type of a page's texels.
+/// The type of one lane of a page's texels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum TexelType {
     /// Read by the shader as 0 to 1.
@@ -49,6 +51,22 @@ impl TexelType {
             Self::Unorm16 => u16::MAX.into(),
             Self::Float32 => 1.0,
         }
+    }
+}
+
+/// How a cache stores its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TexelFormat {
+    /// The type of each lane.
+    pub part: TexelType,
+    /// 1, 2 or 4. Channels that share a texel cost one look-up and one read between them.
+    pub lanes: u32,
+}
+
+impl TexelFormat {
+    /// The most bytes that a page of this shape takes.
+    pub fn page_bytes(self, shape: PageShape) -> u64 {
+        Region::whole(shape.padded()).count() * self.part.bytes() as u64 * u64::from(self.lanes)
     }
 }
 

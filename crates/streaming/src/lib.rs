@@ -8,6 +8,7 @@ mod dataset;
 mod encoding;
 mod kept;
 mod labels;
+mod lanes;
 mod loader;
 mod page;
 mod preview;
@@ -18,11 +19,11 @@ use brickyard_pyramid::{BoxFuture, Shareable, SourceError};
 use bytesize::ByteSize;
 
 pub use dataset::Dataset;
-pub use encoding::{Encoding, TexelType};
+pub use encoding::{Encoding, TexelFormat, TexelType};
 pub use kept::LevelCache;
 pub use labels::label_id;
 pub use loader::Loader;
-pub use page::{Layer, Page, PageData, Texels};
+pub use page::{Lane, Layer, Page, PageData, Texels};
 pub use reader::{Reader, Series};
 pub use summary::{CELL, CELL_REACH};
 

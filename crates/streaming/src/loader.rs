@@ -8,6 +8,7 @@ use futures::{
     channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded},
     future::RemoteHandle,
 };
+use glam::Vec4;
 use rustc_hash::FxHashMap;
 
 use crate::{Layer, Page};
@@ -46,7 +47,7 @@ impl Loader {
     }
 
     /// Starts on a page. If none of its texels is above `threshold`, only its bounds come back.
-    pub fn start(&mut self, key: PageKey, layer: &Arc<Layer>, threshold: f32) {
+    pub fn start(&mut self, key: PageKey, layer: &Arc<Layer>, threshold: Vec4) {
         self.started += 1;
         let (reader, layer, sender, serial) = (&layer.reader, layer.clone(), self.sender.clone(), self.started);
         let task = reader.spawn(async move {

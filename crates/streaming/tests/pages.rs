@@ -6,14 +6,15 @@ use std::sync::{
 };
 
 use brickyard_pyramid::{
-    BoxFuture, LayerId, MemorySource, Metadata, PageKey, PageShape, Read, Reduction, Region, SampleType, Samples,
-    Source, SourceError, StoredLevel, downsample,
+    Bounds, BoxFuture, LayerId, MemorySource, Metadata, PageKey, PageShape, Read, Reduction, Region, SampleType,
+    Samples, Source, SourceError, StoredLevel, downsample,
 };
 use brickyard_streaming::{
-    CELL, Dataset, Encoding, Executor, Layer, Loader, Page, Reader, Series, StreamError, TexelType, Texels,
+    CELL, Dataset, Encoding, Executor, Lane, Layer, Loader, Page, Reader, Series, StreamError, TexelFormat, TexelType,
+    Texels,
 };
 use futures::executor::block_on;
-use glam::{I64Vec3, UVec3, uvec3};
+use glam::{I64Vec3, UVec3, Vec4, uvec3};
 use proptest::{prelude::*, test_runner::RngSeed};
 
 const SHAPE: PageShape = PageShape::cube(16);
@@ -64,11 +65,13 @@ fn loader_of(
     reduction: Reduction,
     ram: u64,
 ) -> Result<(Loader, Arc<Layer>), StreamError> {
+    let texels = Texels::Values(Encoding::new(dataset.metadata(), [0.0, 1.0], TexelType::Unorm16));
     let layer = Layer {
         reader: Reader::new(dataset, Arc::new(Threads), ram, None)?,
-        series: Series { time: 0, channel: 0, reduction },
+        format: TexelFormat { part: TexelType::Unorm16, lanes: 1 },
+        dilated: false,
         pyramid: Arc::new(dataset.pyramid(shape, 0, reduction).expect("level 0 exists")),
-        texels: Texels::Values(Encoding::new(dataset.metadata(), [0.0, 1.0], TexelType::Unorm16)),
+        lanes: vec![Lane { series: Series { time: 0, channel: 0, reduction }, texels }],
     };
     Ok((Loader::new(layer.reader.page_budget(), 1 << 14), Arc::new(layer)))
 }
@@ -79,7 +82,7 @@ fn key(level: usize, position: UVec3) -> PageKey {
 
 fn load_level(loader: &mut Loader, layer: &Arc<Layer>, level: usize) -> Vec<(PageKey, Page)> {
     for position in Region::whole(layer.pyramid.levels[level].pages).positions() {
-        loader.start(key(level, position), layer, f32::MIN);
+        loader.start(key(level, position), layer, Vec4::MIN);
     }
     std::iter::from_fn(|| block_on(loader.next())).collect::<Result<_, _>>().expect("every page loads")
 }
@@ -108,7 +111,7 @@ proptest! {
                 };
                 let expected: Vec<_> = Region::whole(SHAPE.padded()).positions().map(voxel).collect();
                 let [low, high] = [expected.iter().min(), expected.iter().max()].map(|texel| f64::from(*texel.unwrap()));
-                prop_assert_eq!(page.bounds, [low, high].map(|texel| (texel / 65535.0) as f32));
+                prop_assert_eq!(page.bounds, Bounds::of_lanes([[low, high].map(|texel| (texel / 65535.0) as f32)]));
                 let data = page.data.unwrap();
                 prop_assert_eq!(data.texels, expected.into());
 
@@ -184,9 +187,9 @@ fn a_preview_resembles_the_level_from_a_few_chunks() {
 #[test]
 fn a_transparent_page_comes_back_as_bounds_alone() {
     let (mut loader, layer) = loader(array(UVec3::splat(8), None), Reduction::Mean, 64 << 20).unwrap();
-    loader.start(key(0, UVec3::ZERO), &layer, 1.0);
+    loader.start(key(0, UVec3::ZERO), &layer, Vec4::ONE);
     let (_, page) = block_on(loader.next()).unwrap().unwrap();
-    assert!(page.data.is_none() && page.bounds[0] < page.bounds[1]);
+    assert!(page.data.is_none() && !page.bounds.is_constant());
 }
 
 #[test]
@@ -207,7 +210,7 @@ fn cancelling_a_page_drops_its_read() {
         })
     });
     let (mut loader, layer) = loader(source, Reduction::Mean, 64 << 20).unwrap();
-    loader.start(key(0, UVec3::ZERO), &layer, 0.0);
+    loader.start(key(0, UVec3::ZERO), &layer, Vec4::ZERO);
     assert_eq!(events.recv(), Ok("started"));
     loader.cancel(key(0, UVec3::ZERO));
     assert_eq!(events.recv(), Ok("dropped"));
@@ -218,7 +221,7 @@ fn cancelling_a_page_drops_its_read() {
 fn a_decoder_that_panics_gives_an_error() {
     let source = Watched(array(UVec3::splat(8), None), |_: &Read| -> BoxFuture<'static, ()> { panic!("corrupt") });
     let (mut loader, layer) = loader(source, Reduction::Mean, 64 << 20).unwrap();
-    loader.start(key(0, UVec3::ZERO), &layer, 0.0);
+    loader.start(key(0, UVec3::ZERO), &layer, Vec4::ZERO);
     assert_eq!(block_on(loader.next()).unwrap().unwrap_err().place, "noise");
 }
 

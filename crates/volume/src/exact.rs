@@ -28,8 +28,8 @@ pub(crate) struct RoundUniform {
 }
 
 /// The size of `Progress` in `march.wgsl`.
-pub(crate) fn ray_bytes(layers: usize) -> u64 {
-    (112 + 8 * layers as u64).next_multiple_of(16)
+pub(crate) fn ray_bytes(lanes: usize) -> u64 {
+    (112 + 8 * lanes as u64).next_multiple_of(16)
 }
 
 /// Which pixels have a depth.
@@ -106,24 +106,27 @@ impl VolumeRenderer {
         let (presentation, jitter) = (view.has_shadows(), view.samples > 1);
         let surface = presentation || depths != Depths::None;
         let deferred = surface || jitter || view.background[3] < 1.0;
-        let pass =
-            Pass { exact: true, lockstep: self.lockstep, jitter, deferred, surface, presentation, ..Pass::default() };
+        let (lockstep, by_hand) = (self.lockstep, self.gpu.is_software());
+        let pass = Pass { exact: true, lockstep, by_hand, jitter, deferred, surface, presentation, ..Pass::default() };
         let prepared = self.prepare(&View { prefetch: 0, ..view.clone() })?;
-        let (gpu, mut canvas) = (prepared.gpu, None);
-        let mut tiler = Tiler::new(prepared, Variant::new(view, pass), depths, region.size().truncate());
+        let (gpu, variant, mut canvas) = (prepared.gpu, Variant::new(view, prepared.layers.lanes, pass), None);
+        let mut tiler = Tiler::new(prepared, variant, depths, region.size().truncate());
 
         let mut picture = Picture { size: region.size().truncate(), rgba: vec![0; 4 * region.count() as usize] };
         let mut distances = vec![0f32; if depths == Depths::None { 0 } else { region.count() as usize }];
-        let (side, mut done) = (tiler.side.extend(1), 0.0);
+        let (side, mut done) = (tiler.side.extend(1), 0);
+        let all = (region.count() * u64::from(view.samples)) as f64;
         for index in Region::whole(region.size()).tiles(side).positions() {
             let start = region.start + index * side;
             let tile = Region { start, end: (start + side).min(region.end) };
-            let share = tile.count() as f64 / region.count() as f64 / f64::from(view.samples);
+
             for sample in 0..view.samples {
                 let shot =
                     Shot { origin: start.truncate(), size: tile.size().truncate(), sample, ..Shot::whole(view.size) };
-                tiler.sample(&shot, &mut canvas, |part| progress(done + part * share)).await?;
-                done += share;
+                tiler
+                    .sample(&shot, &mut canvas, |part| progress((done as f64 + part * tile.count() as f64) / all))
+                    .await?;
+                done += tile.count();
             }
             let planes = [
                 (Some(&tiler.picture), &mut picture.rgba[..]),
@@ -147,11 +150,12 @@ impl<'a> Tiler<'a> {
             128..1024 => 256,
             _ => 512,
         };
-        let side = UVec2::new(side, side >> u32::from(variant.pass.presentation && layers > 4)).min(size);
+        let side =
+            UVec2::new(side, side >> u32::from(variant.pass.presentation && layers * variant.lanes > 4)).min(size);
         let rays = side.element_product() << u32::from(variant.pass.presentation);
         let uniform =
             gpu.buffer("round", size_of::<RoundUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        let states = gpu.buffer("rays", u64::from(rays) * ray_bytes(layers), BufferUsages::STORAGE);
+        let states = gpu.buffer("rays", u64::from(rays) * ray_bytes(layers * variant.lanes), BufferUsages::STORAGE);
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let tally = gpu.buffer("tally", 4 * (3 + layers as u64), usage);
         let reads_per_sample = layers as u32 + if prepared.layers.view.is_shaded() { 2 } else { 0 };

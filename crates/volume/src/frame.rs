@@ -113,7 +113,8 @@ impl VolumeRenderer {
             presentation,
             ..Pass::default()
         };
-        let (mut prepared, variant) = (self.prepare(view)?, Variant::new(view, pass));
+        let mut prepared = self.prepare(view)?;
+        let variant = Variant::new(view, prepared.layers.lanes, pass);
         prepared.cache.stream()?;
         let shot = Shot {
             sample: blend.map_or(0, |blend| blend.sample),
@@ -162,7 +163,7 @@ fn scout(
         return Ok(());
     }
     let unlit = View { lighting: Lighting::None, ..prepared.layers.view.clone() };
-    let variant = Variant::new(&unlit, Pass { lockstep, ..Pass::default() });
+    let variant = Variant::new(&unlit, prepared.layers.lanes, Pass { lockstep, ..Pass::default() });
     let shot = Shot { coarsening, ..Shot::whole((unlit.size - 1) / SCOUT_SPACING + 1) };
     let unseen = prepared.gpu.texture("scouts", shot.size, TARGET_FORMAT).create_view(&Default::default());
     (1..prepared.layers.ids.len()).try_for_each(|ahead| {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use brickyard_paging::{Gpu, PageCache, Shown};
 use brickyard_pyramid::{LayerId, PageShape, Pyramid, Reduction};
-use brickyard_streaming::{Dataset, Encoding, Layer, Reader, Series, TexelType, Texels};
-use glam::DAffine3;
+use brickyard_streaming::{Dataset, Encoding, Lane, Layer, Reader, Series, TexelFormat, TexelType, Texels};
+use glam::{DAffine3, Vec4};
 
 use crate::{Channel, Detail, Mode, Projection, View, VolumeError, transfer, uniform::ChannelUniform};
 
@@ -23,7 +23,9 @@ pub(crate) struct Volume {
 pub(crate) struct Layers {
     pub(crate) view: View,
     pub(crate) volumes: Vec<Volume>,
-    /// The channels and then the labels: for the time shown, and for each that is loaded ahead.
+    /// The channels in each layer.
+    pub(crate) lanes: usize,
+    /// The channels' layers and then that of the labels: for the time shown, and for each that is loaded ahead.
     pub(crate) ids: Vec<Vec<LayerId>>,
     pub(crate) channels: Vec<ChannelUniform>,
     pub(crate) transfer: Option<wgpu::TextureView>,
@@ -36,6 +38,15 @@ pub(crate) fn shown_volumes(view: &View) -> Vec<usize> {
     volumes.sort_unstable();
     volumes.dedup();
     volumes
+}
+
+/// How many channels share a texel. Then a page holds all of them if any shows, which a network would pay for.
+pub(crate) fn lanes(view: &View, readers: &[Reader]) -> usize {
+    let is_local = |volume: usize| !readers[volume].dataset().source().is_remote();
+    match shown_volumes(view)[..] {
+        [only] if view.labels.is_none() && is_local(only) => view.channels.len().next_power_of_two().min(4),
+        _ => 1,
+    }
 }
 
 /// The time shown, and those that are loaded ahead.
@@ -74,14 +85,19 @@ fn keeps_extremes(view: &View) -> bool {
         && (view.mode != Mode::Slice || view.slice.thickness > 0.0)
 }
 
+/// Whether its coarse levels are [dilated](Layer::dilated).
+pub(crate) fn is_dilated(view: &View) -> bool {
+    keeps_extremes(view) && view.detail == Detail::Auto
+}
+
 impl Layers {
     pub(crate) fn new(
         view: &View,
         (gpu, readers): (&Gpu, &[Reader]),
-        (cache, texel): (&mut PageCache, TexelType),
+        (cache, texel): (&mut PageCache, TexelFormat),
         before: Option<&Self>,
     ) -> Result<Self, VolumeError> {
-        let indices = shown_volumes(view);
+        let (indices, lanes) = (shown_volumes(view), texel.lanes as usize);
         let volume = |&index: &usize| {
             let (dataset, placement) = (readers[index].dataset().clone(), view.placement(index));
             Ok::<_, VolumeError>(Volume {
@@ -90,6 +106,7 @@ impl Layers {
                 clipped: placement.clipped,
                 layers: view
                     .layer_volumes()
+                    .step_by(lanes)
                     .enumerate()
                     .filter(|&(_, own)| own == index)
                     .map(|(place, _)| place)
@@ -98,29 +115,31 @@ impl Layers {
             })
         };
         let volumes = indices.iter().map(volume).collect::<Result<Vec<_>, _>>()?;
-        let layer = |volume: usize, channel, reduction, texels| {
-            let (reader, pyramid) =
-                (readers[volume].clone(), volumes[indices.partition_point(|&other| other < volume)].pyramid.clone());
-            let time = view.time.min(reader.dataset().metadata().times - 1);
-            Arc::new(Layer { reader, series: Series { time, channel, reduction }, pyramid, texels })
+        let lane = |volume: usize, channel, reduction, texels| {
+            let time = view.time.min(readers[volume].dataset().metadata().times - 1);
+            Lane { series: Series { time, channel, reduction }, texels }
+        };
+        let layer = |volume: usize, lanes, dilated| {
+            let pyramid = volumes[indices.partition_point(|&other| other < volume)].pyramid.clone();
+            Arc::new(Layer { reader: readers[volume].clone(), pyramid, format: texel, lanes, dilated })
         };
 
         let (mut shown, mut channels) = (Vec::new(), Vec::new());
-        for channel in &view.channels {
-            let encoding = encoding(view, channel, &readers[channel.volume], texel, before);
-            let reduction = if keeps_extremes(view) { encoding.brightest() } else { Reduction::Mean };
-            let packed = pack(view, channel, &readers[channel.volume], encoding);
-            shown.push(Shown {
-                layer: layer(channel.volume, channel.index, reduction, Texels::Values(encoding)),
-                threshold: packed.threshold,
-            });
-            channels.push(packed);
+        for together in view.channels.chunks(lanes) {
+            let (mut lanes, mut threshold) = (Vec::new(), Vec4::ZERO);
+            for channel in together {
+                let encoding = encoding(view, channel, &readers[channel.volume], texel.part, before);
+                let reduction = if keeps_extremes(view) { encoding.brightest() } else { Reduction::Mean };
+                let packed = pack(view, channel, &readers[channel.volume], encoding);
+                threshold[lanes.len()] = packed.threshold;
+                lanes.push(lane(channel.volume, channel.index, reduction, Texels::Values(encoding)));
+                channels.push(packed);
+            }
+            shown.push(Shown { layer: layer(together[0].volume, lanes, is_dilated(view)), threshold });
         }
         if let Some(labels) = &view.labels {
-            shown.push(Shown {
-                layer: layer(labels.volume, labels.index, Reduction::Mode, Texels::Labels(texel)),
-                threshold: 0.0,
-            });
+            let lanes = vec![lane(labels.volume, labels.index, Reduction::Mode, Texels::Labels)];
+            shown.push(Shown { layer: layer(labels.volume, lanes, false), threshold: Vec4::ZERO });
             if before.is_none_or(|before| before.view.labels != view.labels) {
                 let labels = labels.clone();
                 cache.color_labels(Arc::new(move |id| labels.packed(id)));
@@ -132,7 +151,7 @@ impl Layers {
         };
         let ids = show_at_times(cache, &shown, &times(view, readers)[1..])?;
         cache.view_changed();
-        Ok(Self { view: view.clone(), volumes, ids, channels, transfer, shown })
+        Ok(Self { view: view.clone(), volumes, lanes, ids, channels, transfer, shown })
     }
 }
 
@@ -144,7 +163,8 @@ fn show_at_times(cache: &mut PageCache, shown: &[Shown], later: &[u32]) -> Resul
             if now.layer.reader.dataset().metadata().times == 1 {
                 return place;
             }
-            let layer = Layer { series: Series { time, ..now.layer.series }, ..Layer::clone(&now.layer) };
+            let mut layer = Layer::clone(&now.layer);
+            layer.lanes.iter_mut().for_each(|lane| lane.series.time = time);
             all.push(Shown { layer: Arc::new(layer), threshold: now.threshold });
             all.len() - 1
         };
@@ -163,8 +183,9 @@ fn window(view: &View, channel: &Channel) -> [f64; 2] {
 /// Pages are encoded anew only when the window has moved beyond what they can show.
 fn encoding(view: &View, channel: &Channel, reader: &Reader, texel: TexelType, before: Option<&Layers>) -> Encoding {
     let (metadata, window) = (reader.dataset().metadata(), window(view, channel));
-    let earlier = before.iter().flat_map(|before| &before.shown).find_map(|Shown { layer, .. }| match layer.texels {
-        Texels::Values(encoding) if layer.reader == *reader && layer.series.channel == channel.index => {
+    let layers = before.iter().flat_map(|before| &before.shown).filter(|shown| shown.layer.reader == *reader);
+    let earlier = layers.flat_map(|shown| &shown.layer.lanes).find_map(|lane| match lane.texels {
+        Texels::Values(encoding) if lane.series.channel == channel.index => {
             encoding.resolves(metadata, window).then_some(encoding)
         }
         _ => None,

@@ -2,7 +2,7 @@
 
 use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Readiness};
 use brickyard_pyramid::PageShape;
-use brickyard_streaming::{Reader, TexelType};
+use brickyard_streaming::{Reader, TexelFormat, TexelType};
 use glam::{UVec2, UVec3};
 use wgpu::{BindingResource, BufferUsages, TextureView};
 
@@ -47,7 +47,7 @@ struct Needs {
     layers: Vec<usize>,
     labels: u32,
     border: u32,
-    texel: TexelType,
+    texel: TexelFormat,
 }
 
 /// A renderer that is ready to draw one view.
@@ -78,7 +78,8 @@ impl Needs {
         let times = layers::times(view, readers).len();
         let metadata = |volume: usize| readers[volume].dataset().metadata();
         let copies = |volume| if metadata(volume).times > 1 { times } else { 1 };
-        let count = |volume| view.layer_volumes().filter(|&own| own == volume).count() * copies(volume);
+        let lanes = layers::lanes(view, readers);
+        let count = |volume| view.layer_volumes().step_by(lanes).filter(|&own| own == volume).count() * copies(volume);
         let values = view.channels.iter().map(|channel| TexelType::of(metadata(channel.volume).sample_type));
         let labels = view.labels.as_ref().map(|labels| TexelType::of_labels(metadata(labels.volume).sample_type));
         Self {
@@ -86,7 +87,7 @@ impl Needs {
             labels: view.labels.as_ref().map_or(0, |labels| copies(labels.volume) as u32),
             // Gradients and refined surfaces read a voxel further than samples do.
             border: 1 + u32::from(view.is_shaded() || view.mode == Mode::Iso || view.labels.is_some()),
-            texel: values.chain(labels).fold(TexelType::Unorm8, Ord::max),
+            texel: TexelFormat { part: values.chain(labels).fold(TexelType::Unorm8, Ord::max), lanes: lanes as u32 },
         }
     }
 
@@ -94,7 +95,8 @@ impl Needs {
         self.layers.iter().zip(&other.layers).all(|(own, other)| own >= other)
             && self.labels >= other.labels
             && self.border >= other.border
-            && self.texel >= other.texel
+            && self.texel.part >= other.texel.part
+            && self.texel.lanes == other.texel.lanes
     }
 }
 

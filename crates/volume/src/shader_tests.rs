@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use brickyard_paging::Shader;
 use brickyard_pyramid::PageShape;
-use brickyard_streaming::TexelType;
+use brickyard_streaming::{TexelFormat, TexelType};
 use glam::{DVec3, UVec2};
 use naga::{
     back::{hlsl, msl},
@@ -21,8 +21,8 @@ use crate::{
     variant::{Pass, Variant},
 };
 
-fn paging(texel: TexelType, features: Features) -> Shader {
-    Shader::paging(PageShape::cube(32), texel, features)
+fn paging(part: TexelType, lanes: usize) -> Shader {
+    Shader::paging(PageShape::cube(32), TexelFormat { part, lanes: lanes as u32 }, Features::empty())
 }
 
 fn parse(shader: &Shader, root: &str) -> naga::Module {
@@ -51,8 +51,8 @@ fn view(channels: usize) -> View {
 fn every_shader_translates_to_msl_and_hlsl() {
     let texels = [TexelType::Unorm8, TexelType::Unorm16, TexelType::Float32];
     for (texel, flags) in texels.into_iter().cycle().zip(0..4) {
-        translate(&parse(&paging(texel, Features::empty()), "paging::gather"));
-        let resolve = resolve_shader(paging(texel, Features::empty()), flags & 1 == 1, flags & 2 == 2);
+        translate(&parse(&paging(texel, 1 << (flags % 3)), "paging::gather"));
+        let resolve = resolve_shader(paging(texel, 1 << (flags % 3)), flags & 1 == 1, flags & 2 == 2);
         translate(&parse(&resolve, "volume::resolve"));
     }
     let mut state = 1u32;
@@ -62,8 +62,8 @@ fn every_shader_translates_to_msl_and_hlsl() {
     };
     let modes = [Mode::Dvr, Mode::Mip, Mode::Minip, Mode::Mean, Mode::Iso, Mode::Slice, Mode::Pages];
     let styles = [None, Some(LabelStyle::Surface), Some(LabelStyle::Tint), Some(LabelStyle::Outline)];
-    for (mode, style) in modes.into_iter().flat_map(|mode| styles.map(|style| (mode, style))).cycle().take(28 * 5) {
-        let mut view = view([usize::from(style.is_none()), 2, MAX_CHANNELS][pick(3)]);
+    for (mode, style) in modes.into_iter().flat_map(|mode| styles.map(|style| (mode, style))).cycle().take(28 * 4) {
+        let mut view = view([usize::from(style.is_none()), 2, 3, 3, MAX_CHANNELS][pick(5)]);
         (view.mode, view.labels) = (mode, style.map(|style| Labels::new(1, style)));
         view.lighting = [Lighting::None, Lighting::Shaded, Lighting::Presentation][pick(3)];
         (view.slice.thickness, view.slice.projection) = (pick(2) as f64, [Projection::Mean, Projection::Min][pick(2)]);
@@ -75,6 +75,7 @@ fn every_shader_translates_to_msl_and_hlsl() {
         let pass = Pass {
             exact,
             lockstep,
+            by_hand: exact,
             jitter,
             host_depth,
             deferred: surface || jitter,
@@ -82,9 +83,10 @@ fn every_shader_translates_to_msl_and_hlsl() {
             presentation,
             secondary: false,
         };
-        let variant = Variant::new(&view, pass);
+        let lanes = if crate::layers::shown_volumes(&view).len() == 1 && style.is_none() { 1 << pick(3) } else { 1 };
+        let variant = Variant::new(&view, lanes, pass);
         for variant in [presentation.then(|| variant.secondary()), Some(variant)].iter().flatten() {
-            translate(&parse(&variant.shader(paging(texels[pick(3)], Features::empty())), variant.root()));
+            translate(&parse(&variant.shader(paging(texels[pick(3)], lanes)), variant.root()));
         }
     }
 }
@@ -103,9 +105,9 @@ macro_rules! offsets {
 
 #[test]
 fn structs_have_the_same_layout_in_rust_and_wgsl() {
-    let base = || paging(TexelType::Unorm8, Features::empty());
+    let base = || paging(TexelType::Unorm8, 1);
     let exact = |channels| {
-        let variant = Variant::new(&view(channels), Pass { exact: true, ..Pass::default() });
+        let variant = Variant::new(&view(channels), 1, Pass { exact: true, ..Pass::default() });
         parse(&variant.shader(base()), variant.root())
     };
     let module = exact(3);

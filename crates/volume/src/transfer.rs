@@ -8,7 +8,7 @@ use crate::{Channel, View};
 
 pub(crate) const TRANSFER_SIZE: u32 = 1024;
 
-/// A row for each layer, if any channel needs one.
+/// A row for each channel, if any channel needs one.
 pub(crate) fn table(gpu: &Gpu, view: &View) -> Option<wgpu::TextureView> {
     view.channels.iter().any(Channel::needs_transfer).then(|| {
         let entry = |channel: &Channel, column: u32| {
@@ -16,11 +16,10 @@ pub(crate) fn table(gpu: &Gpu, view: &View) -> Option<wgpu::TextureView> {
             let [red, green, blue] = channel.color_at(value);
             [red, green, blue, channel.opacity_at(value).unwrap_or(1.0)].map(f16::from_f32)
         };
-        let size = UVec2::new(TRANSFER_SIZE, view.layer_volumes().count() as u32);
+        let size = UVec2::new(TRANSFER_SIZE, view.channels.len() as u32);
         let rows =
             view.channels.iter().flat_map(|channel| (0..TRANSFER_SIZE).map(move |column| entry(channel, column)));
-        let mut entries: Vec<_> = rows.collect();
-        entries.resize(size.element_product() as usize, [f16::ZERO; 4]);
+        let entries: Vec<_> = rows.collect();
         let texture = gpu.texture("transfer functions", size, wgpu::TextureFormat::Rgba16Float);
         let layout =
             wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(8 * TRANSFER_SIZE), rows_per_image: None };
@@ -34,8 +33,7 @@ pub(crate) fn is_same(a: &View, b: &View) -> bool {
     let same = |(a, b): (&Channel, &Channel)| {
         (&a.color_map, &a.opacity, a.needs_transfer()) == (&b.color_map, &b.opacity, b.needs_transfer())
     };
-    (a.channels.len(), a.labels.is_some()) == (b.channels.len(), b.labels.is_some())
-        && a.channels.iter().zip(&b.channels).all(same)
+    a.channels.len() == b.channels.len() && a.channels.iter().zip(&b.channels).all(same)
 }
 
 /// How far up its window a composited channel stays transparent, from 0 to 1.

@@ -201,9 +201,10 @@ impl Layers {
                     (packed.roots[place], packed.root_height) = root(place, number);
                 }
             }
-            for channel in volume.layers.iter().filter(|&&place| place < self.channels.len() && view.mode != Mode::Iso)
+            for channel in (0..self.channels.len())
+                .filter(|channel| volume.layers.contains(&(channel / self.lanes)) && view.mode != Mode::Iso)
             {
-                uniform.channels[*channel].density *= (unit / volume.spacing().min_element()) as f32;
+                uniform.channels[channel].density *= (unit / volume.spacing().min_element()) as f32;
             }
         }
         self.fill_stretches(&mut uniform, &first_levels, shot.coarsening)?;

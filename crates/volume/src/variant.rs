@@ -19,6 +19,8 @@ pub(crate) struct Pass {
     pub(crate) exact: bool,
     /// Whether rays wait for their neighbours, which pays on a GPU and not on a CPU.
     pub(crate) lockstep: bool,
+    /// Whether it filters in the shader, since the software driver's own filter depends a little on the slot.
+    pub(crate) by_hand: bool,
     pub(crate) jitter: bool,
     pub(crate) host_depth: bool,
     /// Whether it leaves the pixel to `resolve.wgsl`.
@@ -41,12 +43,15 @@ pub(crate) struct Variant {
     orthographic: bool,
     clipped: bool,
     labels: Option<LabelStyle>,
+    dilated: bool,
+    channels: usize,
+    pub(crate) lanes: usize,
     /// For each layer, which of the volumes that are shown it is in.
     volume_of: Vec<usize>,
 }
 
 impl Variant {
-    pub(crate) fn new(view: &View, pass: Pass) -> Self {
+    pub(crate) fn new(view: &View, lanes: usize, pass: Pass) -> Self {
         let volumes = crate::layers::shown_volumes(view);
         Self {
             pass,
@@ -57,7 +62,14 @@ impl Variant {
             orthographic: view.camera.height.is_some(),
             clipped: !view.clip.is_empty(),
             labels: view.labels.as_ref().map(|labels| labels.style),
-            volume_of: view.layer_volumes().map(|volume| volumes.partition_point(|&other| other < volume)).collect(),
+            dilated: crate::layers::is_dilated(view),
+            channels: view.channels.len(),
+            lanes,
+            volume_of: view
+                .layer_volumes()
+                .step_by(lanes)
+                .map(|volume| volumes.partition_point(|&other| other < volume))
+                .collect(),
         }
     }
 
@@ -65,6 +77,7 @@ impl Variant {
     pub(crate) fn secondary(&self) -> Self {
         let pass = Pass {
             exact: self.pass.exact,
+            by_hand: self.pass.by_hand,
             jitter: self.pass.jitter,
             deferred: true,
             secondary: true,
@@ -85,7 +98,7 @@ impl Variant {
     pub(crate) fn shader(&self, paging: Shader) -> Shader {
         let (pass, tint) = (self.pass, self.labels == Some(LabelStyle::Tint));
         let volume_of: Vec<_> = self.volume_of.iter().map(|volume| format!("{volume}u")).collect();
-        with_modules(paging)
+        with_modules(if pass.by_hand { paging.flag("FILTERED", false) } else { paging })
             .constant("MAX_CHANNELS", MAX_CHANNELS)
             .constant("MAX_LAYERS", MAX_LAYERS)
             .constant("MAX_LEVELS", MAX_LEVELS)
@@ -93,9 +106,11 @@ impl Variant {
             .constant("MAX_VOLUMES", MAX_VOLUMES)
             .constant("BLEND", BLEND)
             .constant("TRANSFER_SIZE", format!("{TRANSFER_SIZE}.0"))
-            .constant("CHANNELS", format!("{}u", self.layers() - usize::from(self.labels.is_some())))
-            .constant("LAYERS", format!("{}u", self.layers()))
-            .constant("VOLUMES", format!("{}u", self.volume_of.iter().fold(0, |most, &volume| volume.max(most)) + 1))
+            .count("CHANNELS", self.channels)
+            .count("LAYERS", self.layers())
+            .count("VALUE_LAYERS", self.layers() - usize::from(self.labels.is_some()))
+            .count("SLOTS", self.layers() * self.lanes)
+            .count("VOLUMES", self.volume_of.iter().fold(0, |most, &volume| volume.max(most)) + 1)
             .constant("VOLUME_OF", format!("array({})", volume_of.join(", ")))
             .flag("EXACT", pass.exact)
             .flag("LOCKSTEP", pass.lockstep)
@@ -110,6 +125,7 @@ impl Variant {
             .flag("SHADED", self.shaded)
             .flag("TRANSFER", self.transfer)
             .flag("PLAIN", self.mode == Mode::Dvr && !(self.shaded || self.transfer || tint))
+            .flag("DILATED", self.dilated)
             .flag("PAGES", self.mode == Mode::Pages)
             .flag("ISO", self.mode == Mode::Iso)
             .flag("SLICE", self.mode == Mode::Slice)

@@ -83,7 +83,7 @@ fn a_scene_with_a_mistake_says_where() {
         (r#"{"camera": {"fov": 30}}"#, "camera.fov: unknown field"),
         (r#"{"channels": [{"window": [1]}]}"#, "channels[0].window"),
         (r#"{"level": "high"}"#, "level: expected \"auto\""),
-        (r#"{"mode": "xray"}"#, "expected `dvr` or `mip`"),
+        (r#"{"mode": "xray"}"#, "expected one of `dvr`"),
         ("{} {}", "trailing characters"),
     ];
     for (scene, words) in cases {

@@ -1,6 +1,10 @@
 //! The real shaders on a real device, through the public API.
 
 mod defaults;
+mod features;
+mod geometry;
+mod interactive;
+mod labels;
 mod oracle;
 mod paging;
 mod support;

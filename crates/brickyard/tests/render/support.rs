@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use brickyard::{
-    Camera, Channel, Dataset, Detail, Gpu, Lighting, Mode, Options, Picture, Renderer, View,
+    Camera, Channel, Dataset, Detail, Gpu, Lighting, Mode, Options, Picture, Renderer, Scene, View,
     glam::{DVec3, UVec2, UVec3},
     native::{self, block_on},
     source::{MemorySource, Metadata, Region, Sample, StoredLevel},
@@ -29,9 +29,20 @@ pub fn plain_gpu() -> Gpu {
     Gpu { device, queue }
 }
 
+pub fn options(gpu_memory: u64) -> Options {
+    Options::new(gpu_memory, 256 * MIB, native::threads(None).expect("threads start"))
+}
+
 pub fn renderer_on(gpu: &Gpu, dataset: &Dataset, gpu_memory: u64) -> Renderer {
-    let options = Options::new(gpu_memory, 256 * MIB, native::threads(None).expect("threads start"));
-    Renderer::new(gpu, dataset, &options).expect("the RAM budget is enough")
+    Renderer::new(gpu, dataset, &options(gpu_memory)).expect("the RAM budget is enough")
+}
+
+pub fn renderer_of_all(datasets: &[Dataset], gpu_memory: u64) -> Renderer {
+    Renderer::with_datasets(&GPU, datasets, &options(gpu_memory)).expect("the RAM budget is enough")
+}
+
+pub fn view_of(renderer: &Renderer, scene: &str, size: [u32; 2]) -> View {
+    block_on(renderer.view(&Scene::from_json(scene).expect("it parses"), size)).expect("it is valid")
 }
 
 pub fn renderer(dataset: &Dataset, gpu_memory: u64) -> Renderer {
@@ -61,7 +72,7 @@ pub fn settle(
     }
 }
 
-/// A single-level volume from a function of channel and voxel.
+/// A single-level volume from a function of channel and voxel. Later time points count on from the last channel.
 pub fn volume<T: Sample>(
     extent: [u32; 3],
     channels: u32,
@@ -71,8 +82,8 @@ pub fn volume<T: Sample>(
     let mut metadata = Metadata::new(T::TYPE, vec![StoredLevel::full(extent.into(), Some(UVec3::new(40, 24, 17)))]);
     metadata.channels.resize(channels as usize, Default::default());
     adjust(&mut metadata);
-    let voxels =
-        (0..channels).flat_map(|channel| Region::whole(extent.into()).positions().map(move |at| (channel, at)));
+    let voxels = (0..channels * metadata.times)
+        .flat_map(|channel| Region::whole(extent.into()).positions().map(move |at| (channel, at)));
     let values: Vec<T> = voxels.map(|(channel, at)| value(channel, at.as_dvec3())).collect();
     let source = MemorySource::new(metadata, vec![values.into()]).expect("it is valid");
     Dataset::new("test volume", Arc::new(source)).expect("it is valid")
@@ -126,4 +137,20 @@ pub fn centre(picture: &Picture) -> u8 {
 /// Two blank pictures agree too, so comparisons check this first.
 pub fn assert_varied(picture: &Picture) {
     assert!(reds(picture).collect::<std::collections::HashSet<_>>().len() > 20, "the picture is all but blank");
+}
+
+pub fn pixel(picture: &Picture, [x, y]: [u32; 2]) -> [u8; 4] {
+    picture.rgba.as_chunks().0[(y * picture.size.x + x) as usize]
+}
+
+/// Each pixel's ray, row by row.
+pub fn rays(view: &View) -> impl Iterator<Item = (DVec3, DVec3)> {
+    Region::whole(view.size.extend(1)).positions().map(|at| view.camera.ray(at.truncate().as_dvec2() + 0.5, view.size))
+}
+
+/// The fraction of pixels that differ by more than `tolerance`. Rounding may put a sample on either side of an edge.
+pub fn fraction_differing(a: &Picture, b: &Picture, tolerance: u8) -> f64 {
+    let pixels = a.rgba.chunks(4).zip(b.rgba.chunks(4));
+    let differing = pixels.filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > tolerance));
+    differing.count() as f64 / f64::from(a.size.element_product())
 }

@@ -1,7 +1,10 @@
 //! The command as users run it.
 
 mod basics;
+mod converted;
 mod corpus;
+mod figures;
+mod films;
 mod inputs;
 mod levels;
 mod s3;

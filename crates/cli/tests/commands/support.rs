@@ -91,3 +91,9 @@ pub fn write_store(root: &Path) {
     write(&root.join(".zattrs"), attributes.to_string());
     write(&root.join(".zgroup"), r#"{"zarr_format": 2}"#);
 }
+
+/// A raw file of 8-bit voxels, and the options that open it.
+pub fn write_raw(folder: &Path, name: &str, [x, y, z]: [u32; 3], voxel: impl Fn([u32; 3]) -> u8) -> String {
+    write(&folder.join(name), (0..x * y * z).map(|at| voxel([at % x, at / x % y, at / x / y])).collect::<Vec<_>>());
+    format!("{name} --shape {z},{y},{x} --dtype uint8")
+}

@@ -17,6 +17,8 @@ use crate::{
 
 /// How a shard's index marks a chunk that was never written.
 const ABSENT: [u64; 2] = [u64::MAX; 2];
+/// A chunk of 64³ 16-bit values that do not compress.
+const EAGER_BYTES: u64 = 520 << 10;
 
 pub struct ChunkReader {
     /// The listed levels, then their max levels.
@@ -133,9 +135,16 @@ fn summary_bytes(sharding: &Sharding) -> u64 {
     sharding.index_bytes + sharding.ranges.as_ref().map_or(0, RangeLayout::max_packed_bytes)
 }
 
+/// A level of one chunk is what a first picture waits for, so it comes with its index and saves a round trip.
+fn opening_bytes(array: &ZarrArray, sharding: &Sharding) -> u64 {
+    let is_alone = |axis: usize| sharding.chunks_per_shard[axis] == 1 || array.shape[axis] <= array.chunk[axis];
+    let is_top = array.shape.iter().zip(&array.chunk).rev().take(3).all(|(side, chunk)| side <= chunk);
+    summary_bytes(sharding) + if is_top && (0..array.shape.len()).all(is_alone) { EAGER_BYTES } else { 0 }
+}
+
 async fn open_shard(array: &ZarrArray, sharding: &Sharding, position: &[u64]) -> Result<Option<Arc<Shard>>> {
-    let len = summary_bytes(sharding);
-    let prefetch = if sharding.index_at_end { Prefetch::Tail(len) } else { Prefetch::Head(len) };
+    let (len, opening) = (summary_bytes(sharding), opening_bytes(array, sharding));
+    let prefetch = if sharding.index_at_end { Prefetch::Tail(opening) } else { Prefetch::Head(opening) };
     let Some(file) = array.file_of(position)?.open_if_present(prefetch).await? else { return Ok(None) };
     let len = len.min(file.size()).max(sharding.index_bytes);
     let start = if sharding.index_at_end { file.size().saturating_sub(len) } else { 0 };

@@ -11,10 +11,10 @@ fn set_bit(first_word: u32, bit: u32) {
 
 @compute @workgroup_size(GATHER_GROUP)
 fn gather(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= cache.entries || table[id.x].w != cache.frame {
+    if id.x >= cache.entries || table[id.x].head.w != cache.frame {
         return;
     }
-    let link = table[id.x].z;
+    let link = table[id.x].head.z;
     if link >= NODE_BIT {
         set_bit(cache.nodes_at, (link - NODE_BIT) >> (FAN.x + FAN.y + FAN.z));
     } else if link >= SLOT_BIT {

@@ -20,5 +20,5 @@ fn palette_color(palette: u32, index: u32) -> u32 {
 fn palette_index(link: u32, voxel: vec3i) -> u32 {
     let padded = PAGE + 2 * BORDER;
     let within = vec3u(clamp(voxel + vec3i(BORDER), vec3i(0), vec3i(padded) - 1));
-    return u32(texel(slot_place(link) * padded + within) * TEXEL_UNIT + 0.5);
+    return u32(texel(slot_place(link) * padded + within).x * TEXEL_UNIT + 0.5);
 }

@@ -1,6 +1,6 @@
 // The page table: a tree for each level, and the marks that rays leave on it.
 
-import package::constants::{FAN, NODE_BIT, SLOT_BIT};
+import package::constants::{FAN, LANES, NODE_BIT, SLOT_BIT};
 
 struct Cache {
     texel_size: vec3f,
@@ -13,9 +13,15 @@ struct Cache {
     entries: u32,
 }
 
+struct Entry {
+    // The first lane's lowest and highest value, the link, and the last frame that needed it.
+    head: vec4u,
+    @if(WIDE) lowest: vec4f,
+    @if(WIDE) highest: vec4f,
+}
+
 @group(0) @binding(0) var<uniform> cache: Cache;
-// Each entry is its lowest value, highest value, link, and the last frame that needed it.
-@group(0) @binding(1) var<storage, read_write> table: array<vec4u>;
+@group(0) @binding(1) var<storage, read_write> table: array<Entry>;
 @group(0) @binding(2) var<storage, read_write> votes: array<atomic<u32>>;
 
 // Nothing in the block is above the threshold.
@@ -30,8 +36,9 @@ struct Found {
     index: u32,
     // The block has `1 << (FAN * height)` pages along each axis.
     height: u32,
-    lowest: f32,
-    highest: f32,
+    // For each lane. Those that the texels lack are 0.
+    lowest: vec4f,
+    highest: vec4f,
     link: u32,
     stamp: u32,
 }
@@ -40,20 +47,30 @@ fn entry_for(page: vec3u, node: u32, height: u32) -> Found {
     let at = (page >> (FAN * height)) & ((vec3u(1) << FAN) - 1);
     let index = node + (((at.z << FAN.y) + at.y) << FAN.x) + at.x;
     let entry = table[index];
-    return Found(MISSING, index, height, bitcast<f32>(entry.x), bitcast<f32>(entry.y), entry.z, entry.w);
+    @if(WIDE) let bounds = mat2x4f(entry.lowest, entry.highest);
+    @if(!WIDE) let bounds = mat2x4f(bitcast<f32>(entry.head.x), 0.0, 0.0, 0.0, bitcast<f32>(entry.head.y), 0.0, 0.0, 0.0);
+    return Found(MISSING, index, height, bounds[0], bounds[1], entry.head.z, entry.head.w);
+}
+
+fn any_above(values: vec4f, bars: vec4f) -> bool {
+    var above = false;
+    for (var lane = 0u; lane < LANES; lane++) {
+        above |= values[lane] > bars[lane];
+    }
+    return above;
 }
 
 // Descends toward a page, no further than it must to know what is there.
-fn walk(root: u32, root_height: u32, page: vec3u, threshold: f32) -> Found {
+fn walk(root: u32, root_height: u32, page: vec3u, threshold: vec4f) -> Found {
     // The test comes first: Mesa 22's software driver forgets what a lane loaded in the round in which it left a loop.
     var found = entry_for(page, root, root_height);
-    while found.link >= NODE_BIT && found.highest > max(threshold, found.lowest) {
+    while found.link >= NODE_BIT && (any_above(found.highest, threshold) & any_above(found.highest, found.lowest)) {
         mark(found);
         found = entry_for(page, found.link - NODE_BIT, found.height - 1);
     }
     found.kind = select(MISSING, RESIDENT, found.link >= SLOT_BIT);
-    found.kind = select(found.kind, CONSTANT, found.highest <= found.lowest);
-    found.kind = select(found.kind, TRANSPARENT, found.highest <= threshold);
+    found.kind = select(CONSTANT, found.kind, any_above(found.highest, found.lowest));
+    found.kind = select(TRANSPARENT, found.kind, any_above(found.highest, threshold));
     return found;
 }
 
@@ -61,7 +78,7 @@ fn walk(root: u32, root_height: u32, page: vec3u, threshold: f32) -> Found {
 // The stamp came with the entry, so most rays write nothing. Those that race all write the same value.
 fn mark(found: Found) {
     if found.stamp != cache.frame {
-        table[found.index].w = cache.frame;
+        table[found.index].head.w = cache.frame;
     }
 }
 

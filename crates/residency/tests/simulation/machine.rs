@@ -8,7 +8,7 @@ use glam::{DVec3, UVec3};
 
 pub const FAN: u32 = 2;
 const NODE_LEN: u32 = 1 << (3 * FAN);
-const EMPTY: Bounds = Bounds { min: 0.0, max: 0.0 };
+const EMPTY: Bounds = Bounds { min: glam::Vec4::ZERO, max: glam::Vec4::ZERO };
 
 pub fn hash(values: impl std::hash::Hash) -> u64 {
     use std::hash::BuildHasher;
@@ -24,7 +24,7 @@ pub struct Data {
 
 impl Data {
     pub fn page(&self, key: PageKey) -> Bounds {
-        if hash((self.seed, key)) % 100 < self.empty_percent { EMPTY } else { Bounds { min: 0.0, max: 1.0 } }
+        if hash((self.seed, key)) % 100 < self.empty_percent { EMPTY } else { Bounds::of_lanes([[0.0, 1.0]]) }
     }
 }
 
@@ -34,7 +34,7 @@ impl Content for Data {
     }
 
     fn is_visible(&self, _: LayerId, bounds: Bounds) -> bool {
-        bounds.max > 0.0
+        bounds.exceeds(EMPTY.max)
     }
 }
 
@@ -202,7 +202,7 @@ impl Machine {
             let index = node * NODE_LEN + (at.z << (2 * FAN) | at.y << FAN | at.x);
             let Entry { bounds, link } = self.table[index as usize];
             let truth = self.data.page(key);
-            assert!(bounds.min <= truth.min && bounds.max >= truth.max, "the bounds of {key:?} are stale");
+            assert!(bounds.union(truth) == bounds, "the bounds of {key:?} are stale");
             match link {
                 _ if bounds == EMPTY => return None,
                 Link::Absent => return Some(index),

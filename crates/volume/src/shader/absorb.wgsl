@@ -1,6 +1,6 @@
 // Compositing: each sample glows, and hides what is behind it.
 
-import package::constants::{CHANNELS, LAYERS, PAGE};
+import package::constants::{CHANNELS, LANES, PAGE, SLOTS, VALUE_LAYERS};
 import package::volume::gathered::{Gathered, add_light, is_complete, note_surface, tinted};
 import package::volume::run::{GROUP, Run};
 import package::volume::shade::{Light, gradient_at, light_on, no_light};
@@ -27,9 +27,9 @@ fn page_color(run: Run) -> vec3f {
     return mix(vec3f(0.25), vec3f(1.0), saturate(abs(6.0 * hue - 3.0) - 1.0)) * select(1.0, 0.65, ((page.x + page.y + page.z) & 1) == 1);
 }
 
-fn absorb(gathered: ptr<function, Gathered>, passage: Passage, texels: array<f32, LAYERS>, counts: bool) -> Absorbed {
-    var values: array<f32, LAYERS>;
-    var parts: array<f32, LAYERS>;
+fn absorb(gathered: ptr<function, Gathered>, passage: Passage, texels: array<f32, SLOTS>, counts: bool) -> Absorbed {
+    var values: array<f32, SLOTS>;
+    var parts: array<f32, SLOTS>;
     var extinction = 0.0;
     var most = 0.0;
     var absorbed: Absorbed;
@@ -43,7 +43,7 @@ fn absorb(gathered: ptr<function, Gathered>, passage: Passage, texels: array<f32
         @if(SHADED) var color = look.color * select(sqrt(look.value), 1.0, look.mapped);
         @if(!SHADED) var color = look.color * select(look.value, 1.0, look.mapped);
         @if(PAGES) {
-            color = page_color(passage.tracks[c].run);
+            color = page_color(passage.tracks[c / LANES].run);
         }
         if CHANNELS > 1 {
             color *= parts[c];
@@ -66,7 +66,7 @@ fn absorb(gathered: ptr<function, Gathered>, passage: Passage, texels: array<f32
     return absorbed;
 }
 
-fn absorb_group(gathered: ptr<function, Gathered>, passage: Passage, texels: array<array<f32, LAYERS>, GROUP>, first: f32) {
+fn absorb_group(gathered: ptr<function, Gathered>, passage: Passage, texels: array<array<f32, SLOTS>, GROUP>, first: f32) {
     var before = gathered.clear;
     var samples: array<Absorbed, GROUP>;
     var lights: array<Light, GROUP>;
@@ -96,13 +96,13 @@ fn absorb_group(gathered: ptr<function, Gathered>, passage: Passage, texels: arr
         fresh &= fresh - 1;
         let leader = select((leaders >> (8 * next)) & 255, 0u, CHANNELS == 1);
         var track = passage.tracks[0];
-        for (var c = 1u; c < CHANNELS; c++) {
-            if c == leader {
-                track = passage.tracks[c];
+        for (var layer = 0u; layer < VALUE_LAYERS; layer++) {
+            if layer == leader / LANES {
+                track = passage.tracks[layer];
             }
         }
         let gradient = gradient_at(track, first + f32(next), leader);
-        gathered.light = light_on(passage, track, leader, first + f32(next), gradient, smoothstep(0.0, 0.02, length(gradient)));
+        gathered.light = light_on(passage, track, leader / LANES, first + f32(next), gradient, smoothstep(0.0, 0.02, length(gradient)));
         for (var i = 0u; i < GROUP; i++) {
             if i >= next {
                 lights[i] = gathered.light;

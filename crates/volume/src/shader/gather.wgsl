@@ -1,7 +1,7 @@
 // Gathers the samples that a ray's runs have in common, in whichever mode.
 
-import package::constants::{CHANNELS, LAYERS};
-import package::paging::table::CONSTANT;
+import package::constants::{CHANNELS, LANES, LAYERS, VALUE_LAYERS};
+import package::paging::table::{CONSTANT, TRANSPARENT};
 @if(!EXTREME && !MEAN && !ISO) import package::volume::absorb::absorb_group;
 import package::volume::gathered::{Gathered, is_complete, threshold};
 @if(ISO) import package::volume::iso::{groups_to_search, next_crossing, pass_through};
@@ -27,27 +27,35 @@ fn gather(gathered: ptr<function, Gathered>, runs: array<Run, LAYERS>, count: f3
     passage.first = k;
     passage.count = count;
     var advance = Advance(count, 0);
-    @if(LABELS) let change = next_change(gathered.label, runs[CHANNELS], count);
+    @if(LABELS) let change = next_change(gathered.label, runs[VALUE_LAYERS], count);
     @if(LABELS) {
-        passage.tracks[CHANNELS] = track_of(runs[CHANNELS]);
+        passage.tracks[VALUE_LAYERS] = track_of(runs[VALUE_LAYERS]);
         passage.count = change.sample;
         advance = Advance(change.sample, u32(change.sample));
     }
 
     var left = 0u;
     if passage.count > 0.0 {
+        for (var layer = 0u; layer < VALUE_LAYERS; layer++) {
+            passage.groups[layer] = groups_to_sample(runs[layer], passage.count, threshold(*gathered, layer));
+            passage.tracks[layer] = track_of(runs[layer]);
+        }
         for (var c = 0u; c < CHANNELS; c++) {
-            passage.groups[c] = groups_to_sample(runs[c], passage.count, threshold(*gathered, c));
-            passage.tracks[c] = track_of(runs[c]);
             @if(ISO) {
-                passage.groups[c] = groups_to_search(gathered, passage, c);
+                left |= groups_to_search(gathered, passage, c);
             }
             @if(MEAN && !SURFACE)
-            if runs[c].found.kind == CONSTANT {
-                add_to_mean(gathered, c, runs[c].found.highest, passage.count * samples.step);
-                passage.groups[c] = 0;
+            if runs[c / LANES].found.kind == CONSTANT {
+                add_to_mean(gathered, c, runs[c / LANES].found.highest[c % LANES], passage.count * samples.step);
+                passage.groups[c / LANES] = 0;
             }
-            left |= passage.groups[c];
+            @if(!ISO) {
+                left |= passage.groups[c / LANES];
+            }
+        }
+        @if(ISO)
+        for (var layer = 0u; layer < VALUE_LAYERS; layer++) {
+            passage.groups[layer] = select(left, 0u, runs[layer].found.kind == TRANSPARENT);
         }
     }
     advance.work += countOneBits(left) * GROUP;

@@ -1,6 +1,6 @@
 // What a ray has gathered so far.
 
-import package::constants::{CHANNELS, LAYERS};
+import package::constants::{CHANNELS, LANES, SLOTS, VALUE_LAYERS};
 import package::volume::ray::{FAR, Ray};
 import package::volume::shade::Light;
 import package::volume::view::view;
@@ -24,8 +24,8 @@ struct Gathered {
     staleness: f32,
     light: Light,
     // Each channel's light, highest texel, sum, or side of the isosurface; and the length summed over.
-    channels: array<f32, LAYERS>,
-    lengths: array<f32, LAYERS>,
+    channels: array<f32, SLOTS>,
+    lengths: array<f32, SLOTS>,
 }
 
 fn nothing_gathered() -> Gathered {
@@ -40,18 +40,21 @@ fn nothing_gathered() -> Gathered {
     return gathered;
 }
 
-// A layer's texels up to this change nothing.
-fn threshold(gathered: Gathered, layer: u32) -> f32 {
-    if layer == CHANNELS {
+// A layer's lanes up to these change nothing.
+fn threshold(gathered: Gathered, layer: u32) -> vec4f {
+    if layer == VALUE_LAYERS {
         @if(LABEL_OVERLAY)
-        return select(0.0, FAR, gathered.label != 0);
+        return vec4f(select(0.0, FAR, gathered.label != 0));
         @if(!LABEL_OVERLAY)
-        return 0.0;
+        return vec4f(0.0);
     }
-    @if(EXTREME)
-    return gathered.channels[layer];
-    @if(!EXTREME)
-    return view.channels[layer].threshold;
+    var bars = vec4f(0.0);
+    for (var c = 0u; c < CHANNELS; c++) {
+        @if(EXTREME) let bar = gathered.channels[c];
+        @if(!EXTREME) let bar = view.channels[c].threshold;
+        bars[c % LANES] = select(bars[c % LANES], bar, c / LANES == layer);
+    }
+    return bars;
 }
 
 // Whether nothing further can change the pixel.

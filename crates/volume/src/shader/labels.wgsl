@@ -1,6 +1,6 @@
 // Labels. A texel is an index into its page's palette of colours, and is never filtered.
 
-import package::constants::CHANNELS;
+import package::constants::VALUE_LAYERS;
 import package::paging::palette::{palette_color, palette_index, palette_of};
 import package::paging::table::RESIDENT;
 import package::volume::gathered::{Gathered, add_surface};
@@ -60,7 +60,7 @@ fn next_change(label: u32, run: Run, count: f32) -> Change {
     }
     var left = 0xffffffffu;
     if label == 0 {
-        left = groups_to_sample(run, count, 0.0);
+        left = groups_to_sample(run, count, vec4f(0.0));
     }
     var change = Change(f32(min(firstTrailingBit(left), 32) * GROUP), 0, label);
     while change.sample < count && change.color == label {
@@ -99,7 +99,7 @@ fn is_at_edge(passage: Passage, run: Run, change: Change) -> bool {
     for (var side = 0; side < 4; side++) {
         let across = select(vec3f(width, 0.0, 0.0), vec3f(0.0, width, 0.0), side >= 2) * f32(2 * (side & 1) - 1);
         let in_plane = across - toward * dot(view.slice.xyz, across) / dot(view.slice.xyz, toward);
-        let offset = clamp(level_from_camera(run, CHANNELS) * in_plane, vec3f(-2.0), vec3f(2.0));
+        let offset = clamp(level_from_camera(run, VALUE_LAYERS) * in_plane, vec3f(-2.0), vec3f(2.0));
         differs |= nearest_index(run, position + offset) != change.index;
     }
     return differs;
@@ -107,7 +107,7 @@ fn is_at_edge(passage: Passage, run: Run, change: Change) -> bool {
 
 // Takes the ray into another label, or out of all.
 fn enter_label(gathered: ptr<function, Gathered>, passage: Passage, change: Change) {
-    let track = passage.tracks[CHANNELS];
+    let track = passage.tracks[VALUE_LAYERS];
     gathered.label = change.color;
     var color = unpack4x8unorm(change.color);
     @if(LABEL_OVERLAY) {
@@ -118,7 +118,7 @@ fn enter_label(gathered: ptr<function, Gathered>, passage: Passage, change: Chan
     }
     @if(!LABEL_OVERLAY && !LABEL_TINT)
     if color.a > 0.0 {
-        let entry = passage.ray.spans[volume_of(CHANNELS)].x / passage.samples.step - passage.samples.phase - passage.first;
+        let entry = passage.ray.spans[volume_of(VALUE_LAYERS)].x / passage.samples.step - passage.samples.phase - passage.first;
         var at = vec2f(max(change.sample - 1.0, entry), change.sample);
         for (var halving = 0; halving < 5; halving++) {
             let middle = (at.x + at.y) / 2.0;
@@ -128,7 +128,7 @@ fn enter_label(gathered: ptr<function, Gathered>, passage: Passage, change: Chan
         var light = no_light(passage);
         @if(SHADED || LABEL_OUTLINE) {
             let gradient = inward(track.run, within_page(track.run, sample), change.index);
-            let lit = light_on(passage, track, CHANNELS, sample, gradient, smoothstep(0.0, 0.02, length(gradient)));
+            let lit = light_on(passage, track, VALUE_LAYERS, sample, gradient, smoothstep(0.0, 0.02, length(gradient)));
             @if(LABEL_OUTLINE) {
                 color.a *= 1.0 - smoothstep(0.25, 0.5, abs(dot(lit.normal, passage.ray.in_camera)));
             }

@@ -1,6 +1,6 @@
 // The one loop that takes a ray through every level of every volume, run by run.
 
-import package::constants::{CHANNELS, LAYERS, VOLUMES};
+import package::constants::{LANES, LAYERS, VALUE_LAYERS, VOLUMES};
 import package::paging::table::{MISSING, TRANSPARENT, mark};
 import package::volume::gather::gather;
 import package::volume::gathered::{Gathered, is_complete, nothing_gathered, threshold};
@@ -117,13 +117,20 @@ fn march(ray: Ray, start: Progress, quota: u32, lookahead: u32) -> Progress {
                     end = min(end, select(inside.x, inside.y, is_inside));
                 }
                 visible |= runs[c].found.kind != TRANSPARENT;
-                @if(ISO)
-                if c < CHANNELS && is_inside && runs[c].found.kind == TRANSPARENT {
-                    gathered.channels[c] = -1.0;
+                for (var lane = 0u; lane < LANES; lane++) {
+                    @if(ISO)
+                    if is_inside && runs[c].found.kind == TRANSPARENT {
+                        gathered.channels[c * LANES + lane] = -1.0;
+                    }
+                    // A ray that only clips a corner between two samples has no minimum.
+                    @if(MINIMUM)
+                    if is_inside {
+                        gathered.lengths[c * LANES + lane] = 1.0;
+                    }
                 }
             }
             @if(LABELS && !LABEL_OVERLAY)
-            if runs[CHANNELS].found.kind == TRANSPARENT {
+            if runs[VALUE_LAYERS].found.kind == TRANSPARENT {
                 gathered.label = 0;
             }
             @if(EXACT) {

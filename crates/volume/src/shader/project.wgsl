@@ -1,6 +1,6 @@
 // Projections: the extreme or the mean of each channel along a ray. A minimum is the maximum of mirrored texels.
 
-import package::constants::{CHANNELS, LAYERS};
+import package::constants::{CHANNELS, LANES, SLOTS};
 import package::volume::gathered::Gathered;
 import package::volume::ray::{Ray, meets};
 import package::volume::run::GROUP;
@@ -18,7 +18,7 @@ fn add_to_mean(gathered: ptr<function, Gathered>, channel: u32, texel: f32, leng
     }
 }
 
-fn project_group(gathered: ptr<function, Gathered>, passage: Passage, texels: array<array<f32, LAYERS>, GROUP>, first: f32) {
+fn project_group(gathered: ptr<function, Gathered>, passage: Passage, texels: array<array<f32, SLOTS>, GROUP>, first: f32) {
     for (var i = 0u; i < GROUP; i++) {
         for (var c = 0u; c < CHANNELS; c++) {
             @if(EXTREME) {
@@ -41,9 +41,9 @@ fn projected(gathered: Gathered, ray: Ray) -> vec4f {
     var clear = 1.0;
     for (var c = 0u; c < CHANNELS; c++) {
         @if(MEAN) var value = windowed(gathered.channels[c] / max(gathered.lengths[c], 1e-30), c);
-        @if(MEAN) let has_value = gathered.lengths[c] > 0.0;
+        @if(MEAN || MINIMUM) let has_value = gathered.lengths[c] > 0.0;
         @if(!MEAN) var value = windowed(gathered.channels[c], c);
-        @if(!MEAN) let has_value = meets(ray, volume_of(c));
+        @if(!MEAN && !MINIMUM) let has_value = meets(ray, volume_of(c / LANES));
         @if(MINIMUM) {
             value = 1.0 - value;
         }

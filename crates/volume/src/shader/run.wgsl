@@ -1,8 +1,8 @@
 // A run: consecutive samples of one layer that share a table entry, so that the address is translated once.
 
 import package::constants::{CELL_REACH, FAN, LAYERS, PAGE};
-import package::paging::atlas::{cell_line, cell_maximum, cell_scale};
-import package::paging::table::{CONSTANT, Found, MISSING, TRANSPARENT, mark, vote, walk};
+import package::paging::atlas::{cell_exceeds, cell_line, cell_scale};
+import package::paging::table::{CONSTANT, Found, MISSING, TRANSPARENT, any_above, mark, vote, walk};
 import package::volume::ray::{Ray, Samples};
 import package::volume::view::{view, volume_of, voxel_from_camera};
 
@@ -69,7 +69,7 @@ fn level_from_camera(run: Run, layer: u32) -> mat3x3f {
 }
 
 // `page` is that of sample k.
-fn run_from(leg: Leg, k: f32, page: vec3i, layer: u32, threshold: f32) -> Run {
+fn run_from(leg: Leg, k: f32, page: vec3i, layer: u32, threshold: vec4f) -> Run {
     var run: Run;
     run.found = walk(leg.roots[layer], leg.root_height, vec3u(page), threshold);
     let inside = (vec3i(1) << (FAN * run.found.height)) - 1;
@@ -85,7 +85,7 @@ fn run_from(leg: Leg, k: f32, page: vec3i, layer: u32, threshold: f32) -> Run {
 }
 
 // Replaces a missing run by one from the nearest level that has something, and asks for more.
-fn stand_in(missing: Run, ray: Ray, samples: Samples, layer: u32, threshold: f32) -> Run {
+fn stand_in(missing: Run, ray: Ray, samples: Samples, layer: u32, threshold: vec4f) -> Run {
     let volume = volume_of(layer);
     var run = missing;
     var wanted = missing.found;
@@ -113,13 +113,13 @@ fn all_groups(count: f32) -> u32 {
 
 // A bit for each group of a run's first `count` samples that may hold a value above the threshold.
 // No look at a cell waits for another, which makes this far cheaper than stepping from cell to cell.
-fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
+fn groups_to_sample(run: Run, count: f32, threshold: vec4f) -> u32 {
     if run.found.kind == TRANSPARENT {
         return 0;
     }
     let groups = (u32(count) + GROUP - 1) / GROUP;
     let too_long = any(abs(run.stride) * (f32(GROUP - 1) / 2.0) > vec3f(CELL_REACH + 1e-3));
-    if run.found.kind == CONSTANT || threshold < run.found.lowest || too_long {
+    if run.found.kind == CONSTANT || any_above(run.found.lowest, threshold) || too_long {
         return all_groups(count);
     }
     let bar = cell_scale(run.found, threshold);
@@ -131,7 +131,7 @@ fn groups_to_sample(run: Run, count: f32, threshold: f32) -> u32 {
         var four = 0u;
         for (var group = 0u; group < 4; group++) {
             let middle = min(2 * GROUP * (first + group) + GROUP - 1, last);
-            four |= select(0u, 1u << group, cell_maximum(line, middle) > bar);
+            four |= select(0u, 1u << group, cell_exceeds(line, middle, bar));
         }
         bits |= four << first;
     }

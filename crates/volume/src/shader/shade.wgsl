@@ -3,7 +3,7 @@
 import package::paging::atlas::{atlas_offset, sample_atlas};
 import package::volume::ray::enters_by_cut;
 import package::volume::run::level_from_camera;
-import package::volume::track::{Passage, Track, along, distance_to};
+import package::volume::track::{Passage, Track, along, distance_to, lane_of};
 import package::volume::view::{view, volume_of};
 
 // Toward the lamps: to the right, up and forward of the camera.
@@ -27,7 +27,7 @@ fn gradient_at(track: Track, sample: f32, channel: u32) -> vec3f {
     var sum = vec3f(0.0);
     for (var diagonal = 0u; diagonal < 4; diagonal++) {
         let corner = vec3f(f32(diagonal & 1) * 2.0 - 1.0, f32(diagonal & 2) - 1.0, 1.0);
-        sum += corner * (sample_atlas(at + corner * reach) - sample_atlas(at - corner * reach));
+        sum += corner * lane_of(sample_atlas(at + corner * reach) - sample_atlas(at - corner * reach), channel);
     }
     // The clamp tames a neighbour that is not a number.
     return clamp(sum * (track.weight * view.channels[channel].gain / (8.0 * view.reach)), vec3f(-1e6), vec3f(1e6));

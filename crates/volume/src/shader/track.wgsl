@@ -1,10 +1,11 @@
 // The way of each layer's run through the atlas.
 
-import package::constants::{CHANNELS, LAYERS};
+import package::constants::{LANES, LAYERS, PAGE, SLOTS, VALUE_LAYERS};
 import package::paging::atlas::{atlas_offset, atlas_position, sample_atlas};
 import package::paging::table::{RESIDENT, mark};
 import package::volume::ray::{Ray, Samples};
 import package::volume::run::{GROUP, Run, within_page};
+import package::volume::view::view;
 
 // Far below any window.
 const NOTHING = -1e37;
@@ -12,7 +13,7 @@ const NOTHING = -1e37;
 // A sample is `texel * weight + constant`. A constant run reads any texel and ignores it, which is cheaper than a branch.
 struct Track {
     weight: f32,
-    constant: f32,
+    constant: vec4f,
     start: vec3f,
     stride: vec3f,
     run: Run,
@@ -25,7 +26,7 @@ struct Passage {
     first: f32,
     count: f32,
     tracks: array<Track, LAYERS>,
-    // For each channel, a bit for each group of samples that can matter.
+    // For each layer, a bit for each group of samples that can matter.
     groups: array<u32, LAYERS>,
 }
 
@@ -39,43 +40,56 @@ fn track_of(run: Run) -> Track {
     if run.found.kind == RESIDENT {
         mark(run.found);
         track.weight = 1.0;
-        @if(!EXACT) track.start = atlas_position(run.found.link, within_page(run, 0.0));
-        @if(!EXACT) track.stride = atlas_offset(run.stride);
-        @if(EXACT) track.start = atlas_position(run.found.link, vec3f(0.0));
+        @if(!EXACT && !DILATED) track.start = atlas_position(run.found.link, within_page(run, 0.0));
+        @if(!EXACT && !DILATED) track.stride = atlas_offset(run.stride);
+        @if(EXACT || DILATED) track.start = atlas_position(run.found.link, vec3f(0.0));
     } else {
         track.constant = run.found.highest;
     }
     return track;
 }
 
-@if(!EXACT)
+@if(!EXACT && !DILATED)
 fn along(track: Track, sample: f32) -> vec3f {
     return track.start + track.stride * sample;
 }
 
 // Hardware filters in steps of 1/256 voxel. Rounding to them here, before the slot's place is added, makes the result
 // the same in every slot and for every size of page, however steep the window.
-@if(EXACT)
+@if(EXACT || DILATED)
 fn along(track: Track, sample: f32) -> vec3f {
     let run = track.run;
-    return track.start + atlas_offset(round((run.eye + run.stride * (run.first + sample)) * 256.0) / 256.0 - run.corner);
+    var at = round((run.eye + run.stride * (run.first + sample)) * 256.0) / 256.0 - run.corner;
+    // A dilated texel is already the highest of those that filtering would blend.
+    @if(DILATED) {
+        at = select(at, floor(at - 0.5) + 0.5, view.levels[run.level].per_voxel * vec3f(PAGE) < vec3f(1.0 / 1.1));
+    }
+    return track.start + atlas_offset(at);
 }
 
-fn texel_at(track: Track, sample: f32) -> f32 {
+fn texel_at(track: Track, sample: f32) -> vec4f {
     return sample_atlas(along(track, sample)) * track.weight + track.constant;
 }
 
+// A channel's part of its layer's texel.
+fn lane_of(texel: vec4f, channel: u32) -> f32 {
+    let pair = select(texel.xy, texel.zw, ((channel % LANES) & 2) != 0);
+    return select(pair.x, pair.y, ((channel % LANES) & 1) != 0);
+}
+
 // Each channel's texels for one group. Those past the end repeat the last, so that no read leaves the page.
-fn read_group(passage: Passage, group: u32) -> array<array<f32, LAYERS>, GROUP> {
-    var texels: array<array<f32, LAYERS>, GROUP>;
-    for (var c = 0u; c < CHANNELS; c++) {
-        if CHANNELS == 1 || ((passage.groups[c] >> group) & 1) == 1 {
+fn read_group(passage: Passage, group: u32) -> array<array<f32, SLOTS>, GROUP> {
+    var texels: array<array<f32, SLOTS>, GROUP>;
+    for (var layer = 0u; layer < VALUE_LAYERS; layer++) {
+        var read = array(vec4f(NOTHING), vec4f(NOTHING), vec4f(NOTHING), vec4f(NOTHING));
+        if VALUE_LAYERS == 1 || ((passage.groups[layer] >> group) & 1) == 1 {
             for (var i = 0u; i < GROUP; i++) {
-                texels[i][c] = texel_at(passage.tracks[c], min(f32(group * GROUP + i), passage.count - 1.0));
+                read[i] = texel_at(passage.tracks[layer], min(f32(group * GROUP + i), passage.count - 1.0));
             }
-        } else {
-            for (var i = 0u; i < GROUP; i++) {
-                texels[i][c] = NOTHING;
+        }
+        for (var i = 0u; i < GROUP; i++) {
+            for (var lane = 0u; lane < LANES; lane++) {
+                texels[i][layer * LANES + lane] = read[i][lane];
             }
         }
     }

@@ -1,6 +1,6 @@
 // From a texel to a colour and an opacity.
 
-import package::constants::{LAYERS, TRANSFER_SIZE};
+import package::constants::{CHANNELS, TRANSFER_SIZE};
 import package::paging::atlas::linear;
 import package::volume::view::view;
 
@@ -27,7 +27,7 @@ fn look_of(value: f32, c: u32) -> Look {
     var look = Look(value, view.channels[c].color, false, 1.0, false);
     @if(TRANSFER) {
         look.value = select(0.0, pow(max(value, 1e-30), view.channels[c].gamma), value > 0.0);
-        let at = (vec2f(look.value * (TRANSFER_SIZE - 1), f32(c)) + 0.5) / vec2f(TRANSFER_SIZE, f32(LAYERS));
+        let at = (vec2f(look.value * (TRANSFER_SIZE - 1), f32(c)) + 0.5) / vec2f(TRANSFER_SIZE, f32(CHANNELS));
         let entry = textureSampleLevel(transfers, linear, at, 0.0);
         look.mapped = view.channels[c].mapped > 0.0;
         look.curved = view.channels[c].curved > 0.0;

@@ -87,7 +87,7 @@ struct View {
 
 @group(1) @binding(0) var<uniform> view: View;
 
-// The layers are the channels and then, if there are any, the labels.
+// Each layer holds the next LANES channels, and a last one may hold labels. Only with one lane are there several volumes.
 fn volume_of(layer: u32) -> u32 {
     if VOLUMES == 1 {
         return 0;
