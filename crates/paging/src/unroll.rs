@@ -3,7 +3,10 @@
 //! Drivers leave a loop rolled if its body is long. The arrays that it indexes then live in memory rather than in
 //! registers, which makes a ray ten times slower.
 
-use wesl::syntax::{CompoundStatement, ForStatement, GlobalDeclaration, Statement, TranslationUnit};
+use wesl::{
+    EscapeMangler, Mangler,
+    syntax::{CompoundStatement, ForStatement, GlobalDeclaration, Statement, TranslationUnit},
+};
 
 /// Unrolls each `for (var i = 0u; i < COUNT; i++)` over one of these constants. It must not `break` or `continue`.
 pub(crate) fn unroll(unit: &mut TranslationUnit, counts: &[(&str, usize)]) {
@@ -38,7 +41,8 @@ fn unroll_in(block: &mut CompoundStatement, counts: &[(&str, usize)]) {
 fn rounds(rolled: &ForStatement, counts: &[(&str, usize)]) -> Option<Statement> {
     let Statement::Declaration(counter) = rolled.initializer.as_ref()?.node() else { return None };
     let condition = rolled.condition.as_ref()?.to_string();
-    let is_bound = |name| condition == format!("{} < package_constants_{name}", counter.ident);
+    let constants = "package::constants".parse().ok()?;
+    let is_bound = |name| condition == format!("{} < {}", counter.ident, EscapeMangler.mangle(&constants, name));
     let &(_, count) = counts.iter().find(|(name, _)| is_bound(name))?;
     let block = |statements: Vec<Statement>| {
         Statement::Compound(CompoundStatement {
@@ -56,9 +60,9 @@ fn rounds(rolled: &ForStatement, counts: &[(&str, usize)]) -> Option<Statement> 
 
 #[test]
 fn only_loops_over_a_count_are_unrolled() {
-    let source = "import package::constants::{N, M};
-        @compute @workgroup_size(1) fn main() { var a: array<u32, 3>; for (var i = 0u; i < M; i++) { for (var c = 0u; c < N; c++) { a[c] += i; } } }";
+    let source = "import package::constants::{A_COUNT, M};
+        @compute @workgroup_size(1) fn main() { var a: array<u32, 3>; for (var i = 0u; i < M; i++) { for (var c = 0u; c < A_COUNT; c++) { a[c] += i; } } }";
     let composed =
-        crate::Shader::default().module("main", source).count("N", 3).constant("M", 9).compose("main").unwrap();
+        crate::Shader::default().module("main", source).count("A_COUNT", 3).constant("M", 9).compose("main").unwrap();
     assert_eq!([composed.matches("for ").count(), composed.matches("a[c] += i").count()], [1, 3], "{composed}");
 }
