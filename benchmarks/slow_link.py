@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-PACKET = 16384
+SECONDS_A_PACKET = 0.0016
 
 
 @dataclass
@@ -28,9 +28,12 @@ class Link:
     served: list[tuple[Path, int, int]] = field(default_factory=list)
 
     async def send(self, writer: asyncio.StreamWriter, data: bytes) -> None:
-        for start in range(0, len(data), PACKET):
-            packet = data[start : start + PACKET]
-            self.free_at = max(self.free_at, time.monotonic()) + len(packet) / self.rate
+        size = int(self.rate * SECONDS_A_PACKET)
+        # Only a link that was idle catches up with the clock, so that oversleeping does not lower the rate.
+        self.free_at = max(self.free_at, time.monotonic())
+        for start in range(0, len(data), size):
+            packet = data[start : start + size]
+            self.free_at += len(packet) / self.rate
             await asyncio.sleep(self.free_at - time.monotonic())
             writer.write(packet)
             await writer.drain()

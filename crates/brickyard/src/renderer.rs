@@ -89,8 +89,13 @@ impl Renderer {
     ///
     /// # Errors
     /// As for [`Self::view`].
-    pub async fn first_view(&self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
-        auto::resolve(&self.readers, scene, size.into(), Look::Glance).await
+    pub async fn first_view(&mut self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
+        let (unmeasured, _) = auto::unmeasured(&self.metadata(), scene, size.into())?;
+        let (readers, volume) = (&self.readers, &mut self.volume);
+        // The reads start first, and the shaders compile while they are on their way.
+        let (glance, floor) =
+            (auto::resolve(readers, scene, size.into(), Look::Glance), auto::fetch_floor(readers, &unmeasured));
+        Ok(futures::try_join!(glance, floor, async { Ok(volume.compile(&unmeasured)?) })?.0)
     }
 
     /// The final picture, which is the same at any budget. `progress` is told the fraction done.

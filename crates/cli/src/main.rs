@@ -40,7 +40,7 @@ enum Command {
     Film(film::Film),
     /// Print the position, values and label under a pixel of a picture, as JSON
     Pick(pick::Pick),
-    /// Describe a volume
+    /// Describe an input
     Info(info::Info),
     /// Write any input as sharded OME-Zarr with levels, which opens at once
     Convert(convert::Convert),

@@ -21,7 +21,7 @@ pub struct Volume<'a> {
 impl<'a> Volume<'a> {
     /// If it must be `quick`, frames are drawn with a rough view while the final one is measured.
     pub async fn new(drawing: &'a Drawing, gpu: &Gpu, mut opened: Opened, quick: bool) -> Result<Self> {
-        let renderer = drawing.renderer(gpu, &mut opened)?;
+        let mut renderer = drawing.renderer(gpu, &mut opened)?;
         let measuring = renderer.view(&opened.scene, opened.size).boxed_local();
         let (view, measuring) = match quick {
             true => (renderer.first_view(&opened.scene, opened.size).await, Some(measuring)),

@@ -39,7 +39,7 @@ pub async fn detect(location: &Location, options: &OpenOptions) -> Result<Input>
     }
     let folder = if zarr::METADATA_FILES.contains(&location.name()) { location.parent() } else { location.clone() };
     // Both are asked at once to save a round trip. A web server refuses a folder in all kinds of ways.
-    match futures::join!(folder.open_if_present(Prefetch::HEADER), zarr::Node::read(&folder)) {
+    match futures::join!(folder.open_if_present(Prefetch::HEADER), zarr::Node::read_root(&folder)) {
         (Ok(Some(file)), _) => detect_file(Unwrapped::new(file).await?).await,
         (_, Ok(Some(node))) => Ok(Input::Zarr(node)),
         (Err(error), _) | (_, Err(error)) => Err(error),

@@ -18,6 +18,8 @@ const FIRST_NODES: u64 = 32;
 const MOST_UPLOAD: u64 = 32 << 20;
 /// A slot's place along an axis has ten bits in a table entry.
 const MOST_SLOTS_ALONG: u32 = 1 << 10;
+/// An H100's driver hangs on a deeper texture, although it states a limit of 16384.
+const MOST_DEPTH: u32 = 2048;
 /// Mesa's software driver refuses larger textures.
 const MOST_SOFTWARE_TEXTURE: u64 = 900 << 20;
 
@@ -104,7 +106,8 @@ impl Plan {
         let texture_limit = most_texture_bytes(software) / texel.page_bytes(shape);
         let slots =
             final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape, texel)).min(texture_limit);
-        let most = (limits.max_texture_dimension_3d / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
+        let longest = UVec3::splat(limits.max_texture_dimension_3d).min(UVec3::MAX.with_z(MOST_DEPTH));
+        let most = (longest / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
         let grid = slot_grid(slots, most);
         let slots = Region::whole(grid).count();
         let atlas_sizes = steps(slots, slot_room, FIRST_SLOTS).map(|slots| part_of(grid, slots as u32)).collect();

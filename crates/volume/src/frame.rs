@@ -94,6 +94,17 @@ impl VolumeRenderer {
         drawn
     }
 
+    /// Compiles what [`Self::draw`] needs for views like this one, so that their first frame need not.
+    ///
+    /// # Errors
+    /// As for [`Self::draw`].
+    pub fn compile(&mut self, view: &View) -> Result<(), VolumeError> {
+        let pass = Pass { lockstep: self.lockstep, ..Pass::default() };
+        let prepared = self.prepare(view)?;
+        prepared.pipelines.march(prepared.gpu, prepared.cache, &Variant::new(view, prepared.layers.lanes, pass))?;
+        Ok(())
+    }
+
     pub(crate) fn draw_on(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,

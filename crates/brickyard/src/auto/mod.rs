@@ -67,6 +67,18 @@ pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look
     Ok(view)
 }
 
+/// Brings the coarsest level of each remote channel into the chunk cache, where the first frame will look for it.
+pub(crate) async fn fetch_floor(readers: &[Reader], view: &View) -> Result<(), Error> {
+    let glances = view.channels.iter().filter(|_| view.projection().is_none()).filter_map(|channel| {
+        let (reader, dataset) = (&readers[channel.volume], readers[channel.volume].dataset());
+        dataset
+            .source()
+            .is_remote()
+            .then(|| Overview::glance(reader, view.time.min(dataset.metadata().times - 1), channel.index))
+    });
+    futures::future::try_join_all(glances).await.map(drop)
+}
+
 fn shows_background(view: &View) -> bool {
     matches!(view.mode, Mode::Slice | Mode::Minip | Mode::Mean)
 }

@@ -114,5 +114,11 @@ fn labels(asked: &SceneLabels, volume: usize, mode: Mode) -> Labels {
 }
 
 pub(super) fn file_window(metadata: &Metadata, channel: u32) -> Option<[f64; 2]> {
-    metadata.channels.get(channel as usize)?.window.filter(|[low, high]| (high - low).is_normal())
+    // A 16-bit type's whole range is what programs write when nobody has chosen a window, and cameras never fill it.
+    let is_unset = |window| window == [0.0, 65535.0] && metadata.channels.len() != 3;
+    metadata
+        .channels
+        .get(channel as usize)?
+        .window
+        .filter(|&[low, high]| (high - low).is_normal() && !is_unset([low, high]))
 }

@@ -1,5 +1,8 @@
 //! Groups and arrays, and the search for the images among them.
 
+use std::{collections::HashMap, sync::Arc};
+
+use futures::future::join_all;
 use serde_json::Value;
 
 use super::{extension, items, path};
@@ -14,6 +17,8 @@ pub const METADATA_FILES: [&str; 4] = ["zarr.json", ".zarray", ".zattrs", ".zgro
 const MAX_METADATA_BYTES: u64 = 64 << 20;
 /// Ends the search where links or metadata lead in a circle.
 const MAX_DEPTH: usize = 8;
+/// Enough for a volume of 2048³.
+const GUESSED_LEVELS: u32 = 6;
 
 /// A group or an array, of either version of Zarr.
 #[derive(Clone)]
@@ -23,9 +28,22 @@ pub struct Node {
     pub array: Value,
     attributes: Value,
     version: u8,
+    /// The metadata of arrays below it that came with its own, by path.
+    guessed: Arc<HashMap<String, Value>>,
 }
 
 impl Node {
+    /// As [`Self::read`]. From a server it also asks for levels by their usual names, which saves a round trip.
+    pub async fn read_root(location: &Location) -> Result<Option<Self>> {
+        let count = if location.is_remote() && location.name().ends_with(".zarr") { GUESSED_LEVELS } else { 0 };
+        let listed = (0..count).flat_map(|level| [format!("{level}/zarr.json"), format!("{level}/.zarray")]);
+        let guess = |path: String| async move { Some((path.clone(), read_json(location, &path).await.ok()??)) };
+        let guesses: Vec<_> =
+            listed.chain((2..count).map(|level| format!("max{level}/zarr.json"))).map(guess).collect();
+        let (node, guessed) = futures::join!(Self::read(location), join_all(guesses));
+        Ok(node?.map(|node| Self { guessed: Arc::new(guessed.into_iter().flatten().collect()), ..node }))
+    }
+
     pub async fn read(location: &Location) -> Result<Option<Self>> {
         let [document, array, attributes, group] = METADATA_FILES.map(|name| read_json(location, name));
         // A bucket that may not be listed answers 403 for what is absent, so a failure counts only if nothing is found.
@@ -38,28 +56,38 @@ impl Node {
                 attributes => (Value::Null, attributes),
             },
         };
-        Ok(Some(Self { location: location.clone(), array, attributes: attributes.unwrap_or_default(), version: 2 }))
+        Ok(Some(Self::new(location, array, attributes.unwrap_or_default(), 2)))
     }
 
     fn of_version_3(location: &Location, document: Value) -> Self {
         let attributes = document["attributes"].clone();
         let array = if document["node_type"] == "array" { document } else { Value::Null };
-        Self { location: location.clone(), array, attributes, version: 3 }
+        Self::new(location, array, attributes, 3)
     }
 
-    /// One of an image's arrays, with a single request.
+    fn new(location: &Location, array: Value, attributes: Value, version: u8) -> Self {
+        Self { location: location.clone(), array, attributes, version, guessed: Arc::default() }
+    }
+
+    /// One of an image's listed arrays.
     pub async fn level(&self, path: &str) -> Result<Self> {
         let location = self.location.join(path)?;
-        let node = match self.version {
-            3 => read_json(&location, "zarr.json").await?.map(|document| Self::of_version_3(&location, document)),
-            version => read_json(&location, ".zarray").await?.map(|array| Self {
-                location: location.clone(),
-                array,
-                attributes: Value::Null,
-                version,
-            }),
+        self.array(path).await?.ok_or_else(|| location.error("this level is listed, but its array is missing"))
+    }
+
+    /// An array below it, with a single request.
+    pub async fn array(&self, path: &str) -> Result<Option<Self>> {
+        let location = self.location.join(path)?;
+        let name = if self.version == 3 { "zarr.json" } else { ".zarray" };
+        let document = match self.guessed.get(&format!("{path}/{name}")) {
+            Some(document) => Some(document.clone()),
+            None => read_json(&location, name).await?,
         };
-        node.filter(Self::is_array).ok_or_else(|| location.error("this level is listed, but its array is missing"))
+        let node = document.map(|document| match self.version {
+            3 => Self::of_version_3(&location, document),
+            version => Self::new(&location, document, Value::Null, version),
+        });
+        Ok(node.filter(Self::is_array))
     }
 
     pub fn is_array(&self) -> bool {

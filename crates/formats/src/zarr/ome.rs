@@ -14,9 +14,14 @@ pub async fn open(group: &Node) -> Result<Image> {
     let multiscale = &group.ome("multiscales")[0];
     let paths = items(&multiscale["datasets"]).iter().map(|dataset| path(&dataset["path"])).collect::<Option<Vec<_>>>();
     let paths = paths.ok_or_else(|| group.location.error("one of its levels has no path"))?;
-    let nodes = futures::future::try_join_all(paths.iter().map(|path| group.level(path))).await?;
+    let listed = futures::future::try_join_all(paths.iter().map(|path| group.level(path)));
+    let (nodes, twins) = futures::try_join!(listed, extension::open_twins(group, &paths))?;
     let arrays: Vec<_> = nodes.iter().map(ZarrArray::new).collect::<Result<_>>()?;
-    let twins = extension::open_twins(group, &multiscale["datasets"], &arrays).await?;
+    let twins = twins
+        .into_iter()
+        .zip(&arrays)
+        .map(|(twin, listed)| twin.filter(|twin| extension::is_alike(twin, listed)))
+        .collect();
     let mut image = assemble(multiscale, arrays, twins).map_err(|cause| group.location.error(cause))?;
     image.channels = items(&group.ome("omero")["channels"]).iter().map(channel).collect();
     extension::refine(&mut image, group.extension()).map_err(|cause| group.location.error(cause))?;

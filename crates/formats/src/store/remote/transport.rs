@@ -4,7 +4,7 @@
 //! that one that breaks off is retried like any other failure.
 
 use std::sync::{
-    Arc,
+    Arc, OnceLock,
     atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
@@ -47,14 +47,37 @@ impl std::fmt::Debug for Connector {
 
 impl HttpConnector for Connector {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(Transport { client: ReqwestConnector::default().connect(options)?, settings: self.clone() }))
+        let plain = ReqwestConnector::default().connect(&options.clone().with_no_system_certificates(true))?;
+        Ok(HttpClient::new(Transport {
+            plain,
+            trusting: OnceLock::new(),
+            options: options.clone(),
+            settings: self.clone(),
+        }))
     }
 }
 
 #[derive(Debug)]
 struct Transport {
-    client: HttpClient,
+    /// It trusts no certificate. Reading the system's takes as long as a round trip, so that waits until TLS is met.
+    plain: HttpClient,
+    trusting: OnceLock<Result<HttpClient, String>>,
+    options: ClientOptions,
     settings: Connector,
+}
+
+impl Transport {
+    async fn execute(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        if request.uri().scheme_str() == Some("http") && self.trusting.get().is_none() {
+            match self.plain.execute(request.clone()).await {
+                // It may have been redirected.
+                Err(error) if error.kind() == HttpErrorKind::Connect => {}
+                answer => return answer,
+            }
+        }
+        let connect = || ReqwestConnector::default().connect(&self.options).map_err(|error| error.to_string());
+        self.trusting.get_or_init(connect).as_ref().map_err(|cause| fatal(cause))?.execute(request).await
+    }
 }
 
 #[async_trait::async_trait]
@@ -65,7 +88,7 @@ impl HttpService for Transport {
             sign(&mut request, given).ok_or_else(|| fatal("the address is not valid"))?;
         }
         let (is_head, range) = (request.method() == Method::HEAD, request.headers().get(header::RANGE).cloned());
-        let response = self.client.execute(request).await.map_err(|error| match error.kind() {
+        let response = self.execute(request).await.map_err(|error| match error.kind() {
             // A server that never answered is more likely mistyped than busy.
             HttpErrorKind::Connect if !traffic.answered.load(Relaxed) => HttpError::new(HttpErrorKind::Unknown, error),
             _ => error,
@@ -112,7 +135,7 @@ impl HttpService for Transport {
 }
 
 /// A failure that is not retried.
-fn fatal(cause: &'static str) -> HttpError {
+fn fatal(cause: &str) -> HttpError {
     HttpError::new_boxed(HttpErrorKind::Unknown, cause.into())
 }
 

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub use self::{attributes::group_attribute, ranges::RangeLayout};
 pub(super) use self::{
     attributes::refine,
-    maxima::open_twins,
+    maxima::{is_alike, open_twins},
     ranges::{last_three, widen},
 };
 
