@@ -3,6 +3,7 @@
 use brickyard_paging::PagingError;
 use brickyard_pyramid::SourceError;
 use brickyard_streaming::StreamError;
+use brickyard_texture::TextureError;
 use brickyard_volume::VolumeError;
 
 /// Why something could not be opened or drawn. Its text is written for the user.
@@ -47,6 +48,17 @@ impl From<VolumeError> for Error {
         match error {
             VolumeError::View(problem) => Self::Scene(problem),
             VolumeError::Paging(error) => error.into(),
+        }
+    }
+}
+
+impl From<TextureError> for Error {
+    fn from(error: TextureError) -> Self {
+        match error {
+            TextureError::Invalid(problem) => Self::Scene(problem),
+            TextureError::Budget(problem) => Self::Budget(problem),
+            TextureError::Stream(error) => error.into(),
+            TextureError::Paging(error) => error.into(),
         }
     }
 }

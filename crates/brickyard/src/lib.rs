@@ -30,6 +30,7 @@ mod playback;
 mod renderer;
 mod scene;
 mod statistics;
+pub mod texture;
 
 pub use brickyard_paging::{CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, Readback, TARGET_FORMAT};
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
@@ -48,7 +49,7 @@ pub use playback::Playback;
 pub use renderer::{Options, Renderer};
 pub use scene::{
     Axis, Color, LabelId, Lens, ScaleBar, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneFigure,
-    SceneFilm, SceneLabels, SceneSlice, SceneVolume, Side, Transform,
+    SceneFilm, SceneLabels, SceneSlice, SceneTexture, SceneVolume, Side, Transform,
 };
 pub use statistics::Statistics;
 pub use wgpu;
@@ -64,7 +65,7 @@ pub mod formats {
 /// What it takes to describe data, and to supply it.
 pub mod source {
     pub use brickyard_pyramid::{
-        BoxFuture, ChannelInfo, MemorySource, Metadata, Read, Region, Rescale, Sample, SampleType, Samples, Source,
-        SourceError, Space, StoredLevel, ValueRange,
+        BoxFuture, ChannelInfo, Colors, MemorySource, Metadata, Read, Region, Rescale, Sample, SampleType, Samples,
+        Source, SourceError, Space, StoredLevel, ValueRange,
     };
 }

@@ -35,3 +35,21 @@ pub async fn open_with(input: &str, options: &OpenOptions) -> Result<Dataset, Er
 async fn open_file(input: &str, options: &OpenOptions) -> Result<Dataset, Error> {
     Ok(Dataset::new(&display_name(input), brickyard_formats::open(input, options).await?)?)
 }
+
+/// Whether an input is a glTF file or `demo:terrain`, by its name.
+#[cfg(feature = "formats")]
+pub fn is_mesh(input: &str) -> bool {
+    input.strip_prefix(demo::PREFIX).map_or_else(|| brickyard_formats::is_mesh(input), demo::is_mesh)
+}
+
+/// Reads a mesh's triangles, and opens its textures.
+///
+/// # Errors
+/// As for [`open`].
+#[cfg(feature = "formats")]
+pub async fn open_mesh(input: &str, remote: &crate::formats::RemoteOptions) -> Result<crate::texture::Mesh, Error> {
+    Ok(match input.strip_prefix(demo::PREFIX) {
+        Some(name) => demo::open_mesh(name)?,
+        None => brickyard_formats::open_mesh(input, remote).await?,
+    })
+}

@@ -81,8 +81,7 @@ impl Bench {
             "coarsened": status.coarsening > 0.0,
             "coarsened_levels": status.coarsening,
         });
-        let lines = report.as_object().into_iter().flatten().map(|(name, value)| format!("{name:18}{value}"));
-        output::print(if self.json { report.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
+        output::print_object(&report, self.json)
     }
 }
 

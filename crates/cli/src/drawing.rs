@@ -7,13 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use brickyard::{Dataset, Error, Gpu, Options, Renderer, Scene, figure, formats::display_name, native};
+use brickyard::{Dataset, Error, Gpu, Options, Scene, figure, formats::display_name, native, texture};
 use bytesize::ByteSize;
 use clap::Args;
 
 use crate::{
-    cache::CacheOptions, files::OutputFile, look::Look, options::Reading, output, parse, subject::Subject,
-    volume::Volume,
+    cache::CacheOptions, files::OutputFile, image::Image, look::Look, mesh::Mesh, options::Reading, output, parse,
+    subject::Subject, volume::Volume,
 };
 
 const SIZE: [u32; 2] = [1920, 1080];
@@ -45,6 +45,15 @@ pub struct Opened {
     pub scene: Scene,
     pub datasets: Vec<Dataset>,
     pub size: [u32; 2],
+}
+
+impl Opened {
+    pub fn slow_level_bytes(&mut self) -> u64 {
+        let layers = self.scene.channel_lists().map(|list| list.as_ref().map_or(0, Vec::len) as u64).chain([1]);
+        let bytes =
+            self.datasets.iter().zip(layers).map(|(dataset, layers)| dataset.slow_level_bytes().saturating_mul(layers));
+        bytes.fold(0, u64::saturating_add)
+    }
 }
 
 impl Drawing {
@@ -90,10 +99,10 @@ impl Drawing {
             (scene.channels.is_some(), datasets.iter().map(Dataset::metadata).collect::<Vec<_>>());
         self.look.apply_to_channels(&mut scene, &metadata)?;
         let (shown, stored) = (scene.channels.as_ref().map_or(0, Vec::len), metadata[0].channels.len());
-        if !was_listed && !self.look.chooses_channels() && shown < stored {
+        if !was_listed && !self.look.chooses_channels() && shown < stored && !texture::is_picture(metadata[0]) {
             output::note(format_args!("showing {shown} of {stored} channels; --channels chooses others"));
         }
-        Ok(Opened { size: self.size.or(scene.size).unwrap_or(SIZE), scene, datasets })
+        Ok(Opened { size: self.size(&scene), scene, datasets })
     }
 
     pub async fn gpu(&self) -> Result<Gpu> {
@@ -112,24 +121,33 @@ impl Drawing {
         Ok(gpu)
     }
 
-    pub fn renderer(&self, gpu: &Gpu, opened: &mut Opened) -> Result<Renderer> {
+    /// The device that is given, or else a new one.
+    pub async fn device(&self, gpu: Option<&Gpu>) -> Result<Gpu> {
+        if let Some(gpu) = gpu { Ok(gpu.clone()) } else { self.gpu().await }
+    }
+
+    pub fn size(&self, scene: &Scene) -> [u32; 2] {
+        self.size.or(scene.size).unwrap_or(SIZE)
+    }
+
+    /// `slow_level_bytes` is what the cache on disk would have to hold.
+    pub fn options(&self, gpu: &Gpu, slow_level_bytes: u64) -> Result<Options> {
         let gpu_memory = self.gpu_memory.map_or_else(|| native::default_gpu_memory(gpu), |size| size.as_u64());
         let mut options = Options::new(gpu_memory, self.reading.ram(), self.reading.executor()?);
-        let layers = opened.scene.channel_lists().map(|list| list.as_ref().map_or(0, Vec::len) as u64).chain([1]);
-        let bytes = opened
-            .datasets
-            .iter()
-            .zip(layers)
-            .map(|(dataset, layers)| dataset.slow_level_bytes().saturating_mul(layers));
-        options.level_cache = self.cache.open(opened.datasets[0].name(), bytes.fold(0, u64::saturating_add))?;
-        Ok(Renderer::with_datasets(gpu, &opened.datasets, &options)?)
+        options.level_cache = self.cache.open(&display_name(&self.reading.input), slow_level_bytes)?;
+        Ok(options)
     }
 
     /// Opens the input as whatever it is. A device that is given is ready already, and the first frame should be too.
     pub async fn subject(&self, gpu: Option<&Gpu>) -> Result<Box<dyn Subject + '_>> {
-        let opened = self.open(self.scene()?).await?;
-        let (quick, gpu) = (gpu.is_some(), if let Some(gpu) = gpu { gpu.clone() } else { self.gpu().await? });
-        Ok(Box::new(Volume::new(self, &gpu, opened, quick).await?))
+        if texture::is_mesh(&self.reading.input) {
+            return Ok(Box::new(Mesh::new(self, gpu).await?));
+        }
+        let (opened, device) = (self.open(self.scene()?).await?, self.device(gpu).await?);
+        Ok(match opened.scene.is_flat(opened.datasets[0].metadata()) {
+            true => Box::new(Image::new(self, &device, opened).await?),
+            false => Box::new(Volume::new(self, &device, opened, gpu.is_some()).await?),
+        })
     }
 
     /// Names the file that an error is about, where the error does not.

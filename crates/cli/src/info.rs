@@ -27,6 +27,9 @@ pub struct Info {
 
 impl Info {
     pub async fn run(self) -> Result<()> {
+        if brickyard::texture::is_mesh(&self.reading.input) {
+            return output::print_object(&crate::mesh::describe(&self.reading).await?, self.json);
+        }
         let options = self.reading.options.options();
         let list = || formats::list_images(&self.reading.input, &options);
         if self.images {

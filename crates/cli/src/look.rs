@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use brickyard::{
     Axis, Color, Detail, LabelId, LabelStyle, Lens, Lighting, Mode, Plane, ScaleBar, Scene, SceneChannel,
-    SceneColorMap, SceneVolume, Side, glam::DVec3, source::Metadata,
+    SceneColorMap, SceneVolume, Side, glam::DVec3, source::Metadata, texture::Filter,
 };
 use clap::Args;
 
@@ -52,7 +52,23 @@ pub struct Look {
     #[command(flatten)]
     labels: LabelOptions,
     #[command(flatten)]
+    texture: TextureOptions,
+    #[command(flatten)]
     figure: FigureOptions,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Images and meshes")]
+struct TextureOptions {
+    /// nearest, bilinear, trilinear or anisotropic [default: trilinear; anisotropic on a mesh]
+    #[arg(long, value_parser = word::<Filter>)]
+    filter: Option<Filter>,
+    /// The side of a page: 64, 128, 256 or 512 [default: 128]
+    #[arg(long, value_name = "N")]
+    page_size: Option<u32>,
+    /// Hold colours on the GPU as BC7, which is lossy and takes a quarter of the room
+    #[arg(long)]
+    compress: bool,
 }
 
 #[derive(Args)]
@@ -67,9 +83,12 @@ struct CameraOptions {
     /// Then rise
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
     elevation: Option<f64>,
-    /// Then magnify
+    /// Then magnify. For an image, 1 shows its own pixels [default: all of it]
     #[arg(long, value_name = "FACTOR")]
     zoom: Option<f64>,
+    /// The pixel of an image to put in the middle
+    #[arg(long, value_name = "X,Y", value_parser = numbers::<f64, 2>, allow_hyphen_values = true)]
+    center: Option<[f64; 2]>,
     /// Draw without perspective
     #[arg(long)]
     orthographic: bool,
@@ -170,8 +189,16 @@ impl Look {
         let (given, camera) = (&self.camera, &mut scene.camera);
         (camera.from, camera.zoom) = (given.from.or(camera.from), given.zoom.or(camera.zoom));
         (camera.azimuth, camera.elevation) = (given.azimuth.or(camera.azimuth), given.elevation.or(camera.elevation));
+        camera.center = given.center.or(camera.center);
         camera.up = camera.up.filter(|_| given.from.is_none());
         camera.projection = given.orthographic.then_some(Lens::Orthographic).or(camera.projection);
+
+        let TextureOptions { filter, page_size, compress } = self.texture;
+        if filter.is_some() || page_size.is_some() || compress {
+            let own = scene.texture.get_or_insert_default();
+            (own.filter, own.page_size, own.compress) =
+                (filter.or(own.filter), page_size.or(own.page_size), compress || own.compress);
+        }
 
         let (given, figure) = (&self.figure, &mut scene.figure);
         figure.scale_bar =

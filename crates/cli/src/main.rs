@@ -10,9 +10,11 @@ mod convert;
 mod drawing;
 mod files;
 mod film;
+mod image;
 mod info;
 mod input;
 mod look;
+mod mesh;
 mod options;
 mod output;
 mod parse;
@@ -30,11 +32,11 @@ use clap::Parser;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Draws volumes far larger than GPU memory.
+/// Draws data far larger than GPU memory.
 #[derive(Parser)]
 #[command(name = "brickyard", version)]
 enum Command {
-    /// Write the final picture of a volume
+    /// Write the final picture of an input
     Render(render::Render),
     /// Write a turntable, a keyframed path or a time series, as frames or as an MP4
     Film(film::Film),

@@ -12,7 +12,7 @@ use crate::input::InputOptions;
 /// For whatever reads.
 #[derive(Args)]
 pub struct Reading {
-    /// A file, folder or URL, or a computed volume such as demo:coral or demo:vessels:65536
+    /// A file, folder or URL, or computed data such as demo:coral, demo:vessels:65536, demo:map or demo:terrain
     pub input: String,
     /// The most decoded data to hold, such as 2GiB [default: a quarter of RAM, up to 4GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Machine")]

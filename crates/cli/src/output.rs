@@ -36,3 +36,9 @@ pub fn progress(task: &'static str) -> Result<impl FnMut(f64)> {
     bar.enable_steady_tick(Duration::from_millis(100));
     Ok(move |done: f64| bar.set_position((done * PROGRESS_STEPS) as u64))
 }
+
+/// As JSON, or a line for each key.
+pub fn print_object(object: &serde_json::Value, as_json: bool) -> Result<()> {
+    let lines = object.as_object().into_iter().flatten().map(|(name, value)| format!("{name:18}{value}"));
+    print(if as_json { object.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
+}

@@ -1,7 +1,7 @@
 //! What `render` and `bench` draw, of whichever kind.
 
 use anyhow::Result;
-use brickyard::{CacheStatus, Picture, glam::UVec2, wgpu};
+use brickyard::{CacheStatus, Channel, Picture, glam::UVec2, wgpu};
 use futures::future::LocalBoxFuture;
 
 /// An input with its scene, ready to be drawn.
@@ -28,4 +28,10 @@ pub struct Rendered {
     pub depths: Vec<f32>,
     /// As JSON, with every choice made and no local path.
     pub scene: String,
+}
+
+pub fn shift_windows(channels: &mut [Channel], fraction: f64) {
+    for channel in channels {
+        channel.window = channel.window.map(|edge| edge + fraction * (channel.window[1] - channel.window[0]));
+    }
 }

@@ -6,7 +6,7 @@ use futures::{FutureExt, future::LocalBoxFuture};
 
 use crate::{
     drawing::{Drawing, Opened},
-    subject::{Rendered, Subject},
+    subject::{Rendered, Subject, shift_windows},
 };
 
 pub struct Volume<'a> {
@@ -21,7 +21,8 @@ pub struct Volume<'a> {
 impl<'a> Volume<'a> {
     /// If it must be `quick`, frames are drawn with a rough view while the final one is measured.
     pub async fn new(drawing: &'a Drawing, gpu: &Gpu, mut opened: Opened, quick: bool) -> Result<Self> {
-        let mut renderer = drawing.renderer(gpu, &mut opened)?;
+        let options = drawing.options(gpu, opened.slow_level_bytes())?;
+        let mut renderer = Renderer::with_datasets(gpu, &opened.datasets, &options)?;
         let measuring = renderer.view(&opened.scene, opened.size).boxed_local();
         let (view, measuring) = match quick {
             true => (renderer.first_view(&opened.scene, opened.size).await, Some(measuring)),
@@ -78,9 +79,7 @@ impl Subject for Volume<'_> {
     }
 
     fn shift_windows(&mut self, fraction: f64) {
-        for channel in &mut self.view.channels {
-            channel.window = channel.window.map(|edge| edge + fraction * (channel.window[1] - channel.window[0]));
-        }
+        shift_windows(&mut self.view.channels, fraction);
     }
 
     fn render<'a>(&'a mut self, depth: bool, progress: &'a mut dyn FnMut(f64)) -> LocalBoxFuture<'a, Result<Rendered>> {

@@ -91,7 +91,7 @@ fn multiscale(plan: &Plan) -> Value {
         json!({"path": level.name, "coordinateTransformations": [scale(factor * spacing), translation]})
     });
     let method = match plan.levels[0].reduction {
-        Reduction::Mean | Reduction::SrgbMean => "mean",
+        Reduction::Mean | Reduction::SrgbMean | Reduction::PackedSrgb | Reduction::PackedMean => "mean",
         Reduction::Max => "max",
         Reduction::Min => "min",
         Reduction::Mode => "mode",

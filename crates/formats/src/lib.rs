@@ -11,6 +11,7 @@ mod compression;
 mod detect;
 mod dicom;
 mod element;
+mod gltf;
 mod mrc;
 mod nifti;
 mod nrrd;
@@ -29,6 +30,7 @@ use brickyard_pyramid::{Source, SourceError, units};
 use crate::{array::ArraySource, store::Location};
 pub use crate::{
     element::{ByteOrder, sample_type_named},
+    gltf::{is_mesh, open_mesh},
     options::OpenOptions,
     raw::RawLayout,
     store::{Credentials, RemoteOptions, display_name},

@@ -32,13 +32,14 @@ struct Picture {
 pub async fn open(file: File, format: ImageFormat) -> Result<Image> {
     let header = |bytes: &[u8]| {
         let mut decoder = decoder(bytes, format)?;
-        ImageResult::Ok((decoder.color_type(), decoder.dimensions(), decoder.orientation()?))
+        ImageResult::Ok((decoder.color_type(), decoder.dimensions(), decoder.orientation()?, decoder.icc_profile()?))
     };
-    let (color, size, orientation) = file.parse_head(header).await?;
+    let (color, size, orientation, profile) = file.parse_head(header).await?;
     let picture = Picture { file, format, color, size, orientation };
     let (level, sample_type) = (ArrayLevel::full(picture.shape(), Some(picture.shape())), picture.sample_type());
     let mut image = Image::new(vec![Axis::Y, Axis::X, Axis::Sample], vec![level], sample_type, picture);
     image.set_rgb();
+    image.colors.icc_profile = profile.map(Into::into);
     if !color.has_color() {
         image.channels.splice(..3, [ChannelInfo::default()]);
     }

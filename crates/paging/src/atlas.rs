@@ -1,4 +1,4 @@
-//! The pool of resident pages: one 3D texture for all levels, and each page's cell maxima beside it.
+//! The pool of resident pages: one texture for all levels, and for a volume each page's cell maxima beside it.
 
 use brickyard_pyramid::Region;
 use brickyard_residency::Slot;
@@ -16,6 +16,7 @@ pub(crate) fn format(texel: TexelFormat, features: Features) -> (TextureFormat, 
     use TextureFormat::*;
     let filtered = TextureSampleType::Float { filterable: true };
     let (formats, sample_type) = match texel.part {
+        TexelType::Unorm8 if texel.compressed => ([Bc7RgbaUnorm; 3], filtered),
         TexelType::Unorm8 => ([R8Unorm, Rg8Unorm, Rgba8Unorm], filtered),
         TexelType::Unorm16 if features.contains(Features::TEXTURE_FORMAT_16BIT_NORM) => {
             ([R16Unorm, Rg16Unorm, Rgba16Unorm], filtered)
@@ -43,15 +44,16 @@ impl Atlas {
     pub(crate) fn new(gpu: &Gpu, plan: &Plan, slots: u32) -> Result<Self, PagingError> {
         let size = plan.atlas_sizes.iter().copied().find(|size| size.element_product() >= slots);
         let size = size.ok_or_else(|| PagingError::Device(format!("slot {slots} is outside the atlas")))?;
+        let (format, _) = format(plan.texel, gpu.device.features());
         let texture = wgpu::TextureDescriptor {
             label: Some("page atlas"),
             size: extent(size * plan.shape.padded()),
             mip_level_count: 1,
             sample_count: 1,
-            dimension: wgpu::TextureDimension::D3,
-            format: format(plan.texel, gpu.device.features()).0,
+            dimension: if plan.shape.is_flat() { wgpu::TextureDimension::D2 } else { wgpu::TextureDimension::D3 },
+            format,
             usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC,
-            view_formats: &[],
+            view_formats: &[if plan.shape.is_flat() { format.add_srgb_suffix() } else { format }],
         };
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
         gpu.allocate(bytes(plan, size), || Self {
@@ -82,16 +84,27 @@ impl Atlas {
         Ok(())
     }
 
+    /// All of it. As `srgb`, 8-bit colours are read as linear light.
+    pub(crate) fn view(&self, plan: &Plan, srgb: bool) -> wgpu::TextureView {
+        let format = srgb.then(|| self.texture.format().add_srgb_suffix());
+        self.texture.create_view(&wgpu::TextureViewDescriptor {
+            format,
+            dimension: Some(dimension(plan)),
+            ..Default::default()
+        })
+    }
+
     /// Call [`Self::flush`] before the next submission.
     pub(crate) fn upload(&mut self, gpu: &Gpu, plan: &Plan, slot: Slot, page: &PageData) {
         let padded = plan.shape.padded();
         let [x, y, z] = (place(plan, slot) * padded).to_array();
         let target = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() };
-        let bytes_per_row = Some(padded.x * plan.texel.part.bytes() as u32 * plan.texel.lanes);
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(padded.y) };
+        let rows = padded.y / self.texture.format().block_dimensions().1;
+        let bytes_per_row = Some(page.texels.as_bytes().len() as u32 / (rows * padded.z));
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(rows) };
         gpu.queue.write_texture(target, page.texels.as_bytes(), layout, extent(padded));
 
-        if self.pending.0.0 + (self.pending.1.len() / page.cells.len()) as u32 != slot.0 {
+        if self.pending.0.0 + (self.pending.1.len() / page.cells.len().max(1)) as u32 != slot.0 {
             self.flush(gpu);
             self.pending.0 = slot;
         }
@@ -108,6 +121,10 @@ impl Atlas {
             );
         }
     }
+}
+
+pub(crate) fn dimension(plan: &Plan) -> wgpu::TextureViewDimension {
+    if plan.shape.is_flat() { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D3 }
 }
 
 /// Where a slot lies, in slots along each axis.

@@ -74,6 +74,7 @@ pub struct PageCache {
     palettes: Palettes,
     reports: Reports,
     uniform: wgpu::Buffer,
+    directory: Option<wgpu::Buffer>,
     sampler: wgpu::Sampler,
     layout: wgpu::BindGroupLayout,
     /// `None` after a pool has grown.
@@ -93,11 +94,19 @@ impl PageCache {
         let plan = Plan::new(capacity, &gpu.device.limits(), gpu.is_software())?;
         let (_, sample_type) = atlas::format(plan.texel, gpu.device.features());
         let texture =
-            BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D3, multisampled: false };
+            BindingType::Texture { sample_type, view_dimension: atlas::dimension(&plan), multisampled: false };
         let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
         let layout = gpu.layout(
             "page cache",
-            [Gpu::UNIFORM, Gpu::STORAGE, Gpu::STORAGE, Gpu::READ_ONLY, texture, sampler, Gpu::READ_ONLY],
+            [
+                Gpu::UNIFORM,
+                Gpu::STORAGE,
+                Gpu::STORAGE,
+                Gpu::READ_ONLY,
+                texture,
+                sampler,
+                if plan.shape.is_flat() { texture } else { Gpu::READ_ONLY },
+            ],
         );
         let linear = wgpu::FilterMode::Linear;
         let sampler = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
@@ -121,6 +130,7 @@ impl PageCache {
             sampler: gpu.device.create_sampler(&sampler),
             layout,
             bind_group: None,
+            directory: None,
             plan,
             frame: 0,
             loaded: 0,
@@ -187,6 +197,39 @@ impl PageCache {
     pub fn root(&self, layer: LayerId, level: usize) -> (u32, u32) {
         let Root { node, height, .. } = self.residency.roots(layer)[level];
         (node << self.plan.config.fan.element_sum(), height)
+    }
+
+    /// Gives a cache of flat pages, which have no cells, a storage buffer of the renderer's to bind in their place.
+    pub fn set_directory(&mut self, directory: wgpu::Buffer) {
+        (self.directory, self.bind_group) = (Some(directory), None);
+    }
+
+    /// As [`Residency::pin`].
+    pub fn pin(&mut self, pages: impl IntoIterator<Item = PageKey>) {
+        self.residency.pin(pages.into_iter().collect(), &self.layers);
+    }
+
+    /// As [`Residency::plan`].
+    pub fn plan(&mut self, pages: Vec<(PageKey, u32)>) {
+        self.residency.plan(pages, &self.layers);
+    }
+
+    /// Whether a page is in the atlas.
+    pub fn is_resident(&self, key: PageKey) -> bool {
+        self.residency.is_resident(key)
+    }
+
+    /// Says that a page's contents have changed. The next frame shows `page` or, without one, asks for it again.
+    ///
+    /// # Errors
+    /// If the device is out of memory.
+    pub fn replace(&mut self, key: PageKey, page: Option<Page>) -> Result<(), PagingError> {
+        self.residency.forget(key, page.is_some(), &self.layers);
+        self.cancel();
+        page.map_or(Ok(()), |page| self.admit(key, page))?;
+        // With no load to cancel, a page that found no room would wait for ever.
+        self.waiting.retain(|(waiting, _)| *waiting != key);
+        Ok(())
     }
 
     /// Sets the colours of labels, in the pages that are there too.
@@ -309,14 +352,22 @@ impl PageCache {
         Ok(())
     }
 
-    /// What the paging modules expect as group 0. It may differ from frame to frame.
+    /// What the paging modules expect as their group. It may differ from frame to frame.
     pub fn bind_group(&mut self) -> wgpu::BindGroup {
         let create = || {
-            let view = self.atlas.texture.create_view(&Default::default());
-            let buffers = [&self.uniform, &self.table.entries, &self.table.votes, &self.atlas.cells];
+            let [view, last_view] = [false, self.plan.shape.is_flat()].map(|srgb| self.atlas.view(&self.plan, srgb));
+            let buffers = [
+                &self.uniform,
+                &self.table.entries,
+                &self.table.votes,
+                self.directory.as_ref().unwrap_or(&self.atlas.cells),
+            ];
             let mut resources = buffers.map(wgpu::Buffer::as_entire_binding).to_vec();
             resources.extend([BindingResource::TextureView(&view), BindingResource::Sampler(&self.sampler)]);
-            resources.push(self.palettes.buffer.as_entire_binding());
+            resources.push(match self.plan.shape.is_flat() {
+                true => BindingResource::TextureView(&last_view),
+                false => self.palettes.buffer.as_entire_binding(),
+            });
             self.gpu.bind(&self.layout, resources)
         };
         self.bind_group.get_or_insert_with(create).clone()
@@ -340,6 +391,7 @@ impl PageCache {
             gpu_bytes: self.atlas.bytes(&self.plan)
                 + self.table.bytes()
                 + self.reports.bytes()
+                + self.directory.as_ref().map_or(0, wgpu::Buffer::size)
                 + self.palettes.buffer.size(),
             table_bytes: self.table.bytes(),
         }

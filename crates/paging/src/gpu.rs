@@ -16,9 +16,10 @@ pub struct Gpu {
 
 impl Gpu {
     /// Request those of these that the adapter has. Without them, 16-bit and float data is filtered in the shader:
-    /// as exactly, but several times slower.
-    pub const USEFUL_FEATURES: wgpu::Features =
-        wgpu::Features::TEXTURE_FORMAT_16BIT_NORM.union(wgpu::Features::FLOAT32_FILTERABLE);
+    /// as exactly, but several times slower. Compressed textures need the third.
+    pub const USEFUL_FEATURES: wgpu::Features = wgpu::Features::TEXTURE_FORMAT_16BIT_NORM
+        .union(wgpu::Features::FLOAT32_FILTERABLE)
+        .union(wgpu::Features::TEXTURE_COMPRESSION_BC);
 
     /// Whether the shaders run on the CPU.
     pub fn is_software(&self) -> bool {
@@ -47,13 +48,13 @@ impl Gpu {
         self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 
-    /// A layout for compute shaders, with bindings numbered from 0. `None` leaves a number out.
+    /// A layout for compute and fragment shaders, with bindings numbered from 0. `None` leaves a number out.
     pub fn layout(
         &self,
         label: &str,
         bindings: impl IntoIterator<Item: Into<Option<wgpu::BindingType>>>,
     ) -> wgpu::BindGroupLayout {
-        let visibility = wgpu::ShaderStages::COMPUTE;
+        let visibility = wgpu::ShaderStages::COMPUTE | wgpu::ShaderStages::FRAGMENT;
         let entry = |(ty, binding)| {
             Some(wgpu::BindGroupLayoutEntry { binding, visibility, ty: Into::<Option<_>>::into(ty)?, count: None })
         };
@@ -93,8 +94,8 @@ impl Gpu {
     pub const UNIFORM: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Uniform);
     /// The binding type of a storage buffer that is written.
     pub const STORAGE: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Storage { read_only: false });
-    pub(crate) const READ_ONLY: wgpu::BindingType =
-        Self::buffer_binding(wgpu::BufferBindingType::Storage { read_only: true });
+    /// The binding type of a storage buffer that is only read.
+    pub const READ_ONLY: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Storage { read_only: true });
 
     const fn buffer_binding(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
         wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }

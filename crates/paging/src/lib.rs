@@ -1,12 +1,13 @@
 //! The GPU's side of paging: one atlas for all levels, the page table, uploads, and feedback from rays.
-//! Also what all renderers share: the device, the camera and pictures.
+//! Also what all renderers share: the device, the camera, channels and pictures.
 //!
 //! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`,
-//! `paging::atlas` and `paging::palette`, and binds [`PageCache::bind_group`] as group 0.
+//! `paging::atlas` and `paging::palette`, or for an image `paging::sheets`, and binds [`PageCache::bind_group`].
 
 mod atlas;
 mod cache;
 mod camera;
+mod channel;
 mod feedback;
 mod gpu;
 mod layers;
@@ -15,6 +16,8 @@ mod picture;
 mod plan;
 mod shader;
 mod table;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod unroll;
 
 use brickyard_pyramid::SourceError;
@@ -23,12 +26,13 @@ use bytesize::ByteSize;
 pub use brickyard_residency::{Feedback, Readiness};
 pub use cache::{CacheStatus, PageCache};
 pub use camera::Camera;
+pub use channel::{Channel, ColorMap, MAX_CHANNELS};
 pub use gpu::{Gpu, Readback};
 pub use layers::Shown;
 pub use palettes::Coloring;
-pub use picture::{DEPTH_FORMAT, Picture, TARGET_FORMAT};
+pub use picture::{DEPTH_FORMAT, MAX_PICTURE_SIDE, Picture, TARGET_FORMAT, check_picture, check_target};
 pub use plan::Capacity;
-pub use shader::Shader;
+pub use shader::{Shader, dispatch};
 
 /// Why pages could not be brought to the GPU.
 #[derive(Clone, Debug, thiserror::Error)]

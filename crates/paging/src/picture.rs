@@ -1,6 +1,8 @@
 //! Pictures, and reading them back from the GPU.
 
+use brickyard_pyramid::Region;
 use glam::UVec2;
+use wgpu::TextureUsages;
 
 use crate::{Gpu, PagingError, Readback};
 
@@ -8,6 +10,9 @@ use crate::{Gpu, PagingError, Readback};
 pub const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 /// The format of a texture that receives distances.
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::R32Float;
+
+/// The most pixels along one side of a picture.
+pub const MAX_PICTURE_SIDE: u32 = 32768;
 
 /// Eight-bit display values.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,8 +48,55 @@ impl Picture {
         Ok(Self { size, rgba: readback.read(unpadded).await? })
     }
 
+    /// Reads such a texture into its place in a larger picture.
+    ///
+    /// # Errors
+    /// If the device fails.
+    pub async fn read_tile(
+        gpu: &Gpu,
+        texture: &wgpu::Texture,
+        tile: Region,
+        (whole, bytes): (Region, &mut [u8]),
+    ) -> Result<(), PagingError> {
+        let read = Self::read(gpu, texture, tile.size().truncate()).await?;
+        Region::copy_overlap(tile, read.rgba.as_chunks::<4>().0, whole, bytes.as_chunks_mut().0);
+        Ok(())
+    }
+
     /// A texture that can be drawn into and [read](Self::read).
     pub fn target(gpu: &Gpu, size: UVec2) -> wgpu::Texture {
         gpu.texture("picture", size, TARGET_FORMAT)
     }
+}
+
+/// Checks that a host's texture can be written in this format or, without one, read.
+///
+/// # Errors
+/// What it should have been, in words for the user.
+pub fn check_target(
+    name: &str,
+    given: &wgpu::TextureView,
+    format: Option<wgpu::TextureFormat>,
+    size: UVec2,
+) -> Result<(), String> {
+    let (texture, usage) =
+        (given.texture(), format.map_or(TextureUsages::TEXTURE_BINDING, |_| TextureUsages::STORAGE_BINDING));
+    let fits = UVec2::new(texture.width(), texture.height()).cmpge(size).all() && texture.sample_count() == 1;
+    let suits = fits && texture.usage().contains(usage) && format.is_none_or(|format| texture.format() == format);
+    let kind = || format.map_or("bindable".into(), |format| format!("{format:?} storage"));
+    suits
+        .then_some(())
+        .ok_or_else(|| format!("the {name} must be a single-sampled {} texture as large as the view", kind()))
+}
+
+/// Checks a picture's size and background.
+///
+/// # Errors
+/// What is wrong, in words for the user.
+pub fn check_picture(size: UVec2, background: [f32; 4]) -> Result<(), String> {
+    if size.min_element() == 0 || size.max_element() > MAX_PICTURE_SIDE {
+        return Err(format!("a picture has 1 to {MAX_PICTURE_SIDE} pixels a side, not {}x{}", size.x, size.y));
+    }
+    let are_fractions = background.iter().all(|part| (0.0..=1.0).contains(part));
+    are_fractions.then_some(()).ok_or("the parts of background must be from 0 to 1".into())
 }

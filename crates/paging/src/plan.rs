@@ -104,9 +104,13 @@ impl Plan {
         // The margin lets a whole grid of slots hold all the pages.
         let all_slots = capacity.sum(Pyramid::page_count).saturating_mul(17) / 16 + least_slots;
         let texture_limit = most_texture_bytes(software) / texel.page_bytes(shape);
-        let slots =
-            final_size(slot_room, all_slots, FIRST_SLOTS).min(binding / cell_bytes(shape, texel)).min(texture_limit);
-        let longest = UVec3::splat(limits.max_texture_dimension_3d).min(UVec3::MAX.with_z(MOST_DEPTH));
+        let slots = final_size(slot_room, all_slots, FIRST_SLOTS)
+            .min(binding / cell_bytes(shape, texel).max(1))
+            .min(texture_limit);
+        let longest = match shape.is_flat() {
+            true => UVec3::splat(limits.max_texture_dimension_2d).with_z(limits.max_texture_array_layers),
+            false => UVec3::splat(limits.max_texture_dimension_3d).min(UVec3::MAX.with_z(MOST_DEPTH)),
+        };
         let most = (longest / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
         let grid = slot_grid(slots, most);
         let slots = Region::whole(grid).count();
@@ -129,7 +133,7 @@ impl Plan {
 
 /// A table node has `1 << fan` entries along each axis.
 pub(crate) fn fan(shape: PageShape) -> UVec3 {
-    if shape.size.z == 1 { UVec3::new(4, 4, 0) } else { UVec3::splat(3) }
+    if shape.is_flat() { UVec3::new(3, 3, 0) } else { UVec3::splat(3) }
 }
 
 pub(crate) fn cell_grid(shape: PageShape) -> UVec3 {
@@ -137,7 +141,7 @@ pub(crate) fn cell_grid(shape: PageShape) -> UVec3 {
 }
 
 pub(crate) fn cell_bytes(shape: PageShape, texel: TexelFormat) -> u64 {
-    Region::whole(cell_grid(shape)).count() * u64::from(texel.lanes)
+    if shape.is_flat() { 0 } else { Region::whole(cell_grid(shape)).count() * u64::from(texel.lanes) }
 }
 
 /// The nodes of a level's full tree, saturating at more than any budget holds.
@@ -198,45 +202,45 @@ mod tests {
     }
 
     const LIT: PageShape = PageShape { size: UVec3::splat(32), border: UVec3::splat(2) };
-    const FLAT: PageShape = PageShape { size: UVec3::new(128, 128, 1), border: UVec3::new(8, 8, 0) };
+    const FLAT: PageShape = PageShape { size: UVec3::new(128, 128, 1), border: UVec3::new(2, 2, 0) };
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
 
-        #[test]
-        fn all_sizes_of_all_pools_together_fit_the_budget(
-            budget_log in 22.0f64..34.0,
-            side_log in 0.0f64..20.0,
-            texel in prop::sample::select(&[(TexelType::Unorm8, 1), (TexelType::Unorm8, 4), (TexelType::Unorm16, 2), (TexelType::Float32, 1)]),
-            shape in prop::sample::select(&[LIT, FLAT]),
-            shown in 1u32..5,
-        ) {
-            let (budget, side, texel) = (budget_log.exp2() as u64, side_log.exp2() as u32, TexelFormat { part: texel.0, lanes: texel.1 });
-            let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
-            let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
-            let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
-            let bytes = slots * (texel.page_bytes(shape) + cell_bytes(shape, texel))
-                + nodes * (table::entry_bytes(texel) << plan.config.fan.element_sum())
-                + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
-            prop_assert!(bytes <= budget);
-            prop_assert!(plan.config.slots >= 2 * shown);
-            let largest = plan.atlas_sizes.last().unwrap();
-            prop_assert!(largest.element_product() == plan.config.slots && (largest * shape.padded()).max_element() <= 2048);
-            prop_assert!(plan.atlas_sizes.is_sorted_by(|a, b| a.cmple(*b).all()));
+            #[test]
+            fn all_sizes_of_all_pools_together_fit_the_budget(
+                budget_log in 22.0f64..34.0,
+                side_log in 0.0f64..20.0,
+                texel in prop::sample::select(&[(TexelType::Unorm8, 1), (TexelType::Unorm8, 4), (TexelType::Unorm16, 2), (TexelType::Float32, 1)]),
+                shape in prop::sample::select(&[LIT, FLAT]),
+                shown in 1u32..5,
+            ) {
+                let (budget, side, texel) = (budget_log.exp2() as u64, side_log.exp2() as u32, TexelFormat::new(texel.0, texel.1));
+                let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
+                let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
+                let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
+                let bytes = slots * (texel.page_bytes(shape) + cell_bytes(shape, texel))
+                    + nodes * (table::entry_bytes(texel) << plan.config.fan.element_sum())
+                    + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
+                prop_assert!(bytes <= budget);
+                prop_assert!(plan.config.slots >= 2 * shown);
+                let largest = plan.atlas_sizes.last().unwrap();
+                let longest = if shape == FLAT { 8192 } else { 2048 };
+    prop_assert!(largest.element_product() == plan.config.slots && (largest * shape.padded()).max_element() <= longest);
+                prop_assert!(plan.atlas_sizes.is_sorted_by(|a, b| a.cmple(*b).all()));
+            }
         }
-    }
 
     #[test]
     fn a_budget_that_is_too_small_names_one_that_works() {
-        let plan =
-            |budget| plan(budget, UVec3::splat(65536), TexelFormat { part: TexelType::Float32, lanes: 1 }, LIT, 16);
+        let plan = |budget| plan(budget, UVec3::splat(65536), TexelFormat::new(TexelType::Float32, 1), LIT, 16);
         let Err(PagingError::Budget { needed, .. }) = plan(1 << 20) else { panic!("it was accepted") };
         assert!(plan(needed).unwrap().config.slots >= 32);
     }
 
     #[test]
     fn the_atlas_starts_small_and_can_reach_most_of_the_budget() {
-        let texel = TexelFormat { part: TexelType::Unorm16, lanes: 1 };
+        let texel = TexelFormat::new(TexelType::Unorm16, 1);
         let plan = plan(2 << 30, UVec3::splat(65536), texel, LIT, 1).unwrap();
         let bytes = |size: &UVec3| Region::whole(*size).count() * texel.page_bytes(LIT);
         assert!(bytes(&plan.atlas_sizes[0]) < 40 << 20);

@@ -1,10 +1,10 @@
 //! Composes shaders from WGSL files that import each other.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
 
 use brickyard_pyramid::PageShape;
 use brickyard_streaming::{CELL, CELL_REACH, TexelFormat};
-use glam::UVec3;
+use glam::{UVec2, UVec3};
 use wesl::{ModulePath, VirtualResolver, Wesl};
 
 use crate::{Gpu, PagingError, atlas, feedback, plan, table, unroll::unroll};
@@ -16,7 +16,7 @@ use crate::{Gpu, PagingError, atlas, feedback, plan, table, unroll::unroll};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shader {
     modules: Vec<(&'static str, &'static str)>,
-    constants: String,
+    constants: BTreeMap<&'static str, String>,
     counts: Vec<(&'static str, usize)>,
     flags: Vec<(&'static str, bool)>,
 }
@@ -29,6 +29,9 @@ impl Shader {
         Self::default()
             .module("paging::table", include_str!("shader/table.wgsl"))
             .module("paging::atlas", include_str!("shader/atlas.wgsl"))
+            .module("paging::sheets", include_str!("shader/sheets.wgsl"))
+            .constant("CACHE_GROUP", 0)
+            .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
             .module("paging::palette", include_str!("shader/palette.wgsl"))
             .module("paging::gather", include_str!("shader/gather.wgsl"))
             .constant("PAGE", vector(shape.size))
@@ -53,9 +56,9 @@ impl Shader {
         self
     }
 
-    /// Adds a constant, whose value prints as WGSL.
-    pub fn constant(mut self, name: &str, value: impl std::fmt::Display) -> Self {
-        writeln!(self.constants, "const {name} = {value};").ok();
+    /// Sets a constant, whose value prints as WGSL. `CACHE_GROUP` is the index of the cache's bind group, and is 0.
+    pub fn constant(mut self, name: &'static str, value: impl std::fmt::Display) -> Self {
+        self.constants.insert(name, value.to_string());
         self
     }
 
@@ -76,18 +79,46 @@ impl Shader {
     /// # Errors
     /// If a module does not parse, or an import or flag is unknown.
     pub fn compose(&self, root: &str) -> Result<String, PagingError> {
+        self.library(root, &[])
+    }
+
+    /// As [`Self::compose`], for a module that has no entry point. It keeps these functions under their own names.
+    ///
+    /// # Errors
+    /// As for [`Self::compose`].
+    pub fn library(&self, root: &str, functions: &[&str]) -> Result<String, PagingError> {
+        let constants: String =
+            self.constants.iter().map(|(name, value)| format!("const {name} = {value};\n")).collect();
         let invalid = |error: &dyn std::fmt::Display| PagingError::Shader(error.to_string());
         let path = |name: &str| format!("package::{name}").parse::<ModulePath>().map_err(|error| invalid(&error));
         let mut resolver = VirtualResolver::new();
-        for &(name, source) in self.modules.iter().chain(&[("constants", self.constants.as_str())]) {
+        for &(name, source) in self.modules.iter().chain(&[("constants", constants.as_str())]) {
             resolver.add_module(path(name)?, source.into());
         }
         let mut compiler = Wesl::new_barebones().set_custom_resolver(resolver);
         compiler.use_imports(true).use_condcomp(true).use_stripping(true).set_mangler(wesl::ManglerKind::Escape);
         compiler.set_features(self.flags.iter().copied()).set_missing_feature_behavior(wesl::Feature::Error);
+        if !functions.is_empty() {
+            compiler.keep_declarations(functions.iter().map(|&name| name.into()).collect());
+        }
         let mut composed = compiler.compile(&path(root)?).map_err(|error| invalid(&error))?.syntax;
         unroll(&mut composed, &self.counts);
         Ok(composed.to_string())
+    }
+
+    /// The module `root`, compiled.
+    ///
+    /// # Errors
+    /// As for [`Self::compose`].
+    pub fn compile(&self, gpu: &Gpu, root: &str) -> Result<wgpu::ShaderModule, PagingError> {
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(root),
+            source: wgpu::ShaderSource::Wgsl(self.compose(root)?.into()),
+        };
+        #[expect(unsafe_code, reason = "injected loop counters and index clamps slow the inner loops")]
+        // SAFETY: every loop advances a sample index that is bounded and far below 2²⁴, and every index comes from
+        // the table that this crate writes, or from a position that is clamped first.
+        Ok(unsafe { gpu.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) })
     }
 
     /// The compute pipeline of the module `root`, which has one entry point.
@@ -100,15 +131,7 @@ impl Shader {
         root: &str,
         groups: &[&wgpu::BindGroupLayout],
     ) -> Result<wgpu::ComputePipeline, PagingError> {
-        let descriptor = wgpu::ShaderModuleDescriptor {
-            label: Some(root),
-            source: wgpu::ShaderSource::Wgsl(self.compose(root)?.into()),
-        };
-        #[expect(unsafe_code, reason = "injected loop counters and index clamps slow the inner loops")]
-        // SAFETY: every loop advances a sample index that is bounded and far below 2²⁴, and every index comes from
-        // the table that this crate writes, or from a position that is clamped first.
-        let module =
-            unsafe { gpu.device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) };
+        let module = self.compile(gpu, root)?;
         let groups: Vec<_> = groups.iter().copied().map(Some).collect();
         let layout =
             wgpu::PipelineLayoutDescriptor { label: Some(root), bind_group_layouts: &groups, immediate_size: 0 };
@@ -121,4 +144,22 @@ impl Shader {
             cache: None,
         }))
     }
+}
+
+/// The pixels of a workgroup, which shaders import as `WORKGROUP`.
+const WORKGROUP: UVec2 = UVec2::new(16, 8);
+
+/// Encodes a compute pass with a thread for each of so many pixels.
+pub fn dispatch(
+    encoder: &mut wgpu::CommandEncoder,
+    label: &str,
+    pipeline: &wgpu::ComputePipeline,
+    groups: &[&wgpu::BindGroup],
+    pixels: UVec2,
+) {
+    let mut pass =
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None });
+    pass.set_pipeline(pipeline);
+    groups.iter().zip(0..).for_each(|(&group, index)| pass.set_bind_group(index, group, &[]));
+    pass.dispatch_workgroups(pixels.x.div_ceil(WORKGROUP.x), pixels.y.div_ceil(WORKGROUP.y), 1);
 }

@@ -17,6 +17,10 @@ pub enum Reduction {
     Mode,
     /// `Mean` in linear light, for sRGB in `u8` or `u16`. Other types are taken to be linear already.
     SrgbMean,
+    /// For `u32` texels whose bytes are premultiplied sRGB red, green and blue, and linear alpha.
+    PackedSrgb,
+    /// For `u32` texels of four plain bytes.
+    PackedMean,
 }
 
 /// Halves the chosen axes. An odd axis keeps its last voxel, so the result covers all of the input.
@@ -35,6 +39,8 @@ pub fn downsample<T: Sample>(values: &[T], size: UVec3, axes: BVec3, reduction: 
             SampleType::U16 => reduce(values, size, axes, srgb::mean_of_16_bits()),
             _ => downsample(values, size, axes, Reduction::Mean),
         },
+        Reduction::PackedSrgb => reduce(values, size, axes, packed_mean(srgb::mean_of_8_bits())),
+        Reduction::PackedMean => reduce(values, size, axes, packed_mean(mean_of_bytes)),
     }
 }
 
@@ -130,6 +136,19 @@ fn mean<T: Sample>(block: [T; 8]) -> T {
     let finite = block.into_iter().filter(|&value| is_finite(value));
     let (eighths, count) = finite.fold((0.0, 0.0), |(sum, count), value| (sum + value.to_f64() / 8.0, count + 1.0));
     T::from_f64(eighths * (8.0 / count))
+}
+
+#[inline]
+fn mean_of_bytes(block: [u8; 8]) -> u8 {
+    eighth(block.into_iter().map(i32::from).sum())
+}
+
+fn packed_mean<T: Sample>(of_color: impl Fn([u8; 8]) -> u8) -> impl Fn([T; 8]) -> T {
+    move |block| {
+        let bytes = block.map(|texel| (texel.to_i128() as u32).to_ne_bytes());
+        let [red, green, blue, alpha] = [0, 1, 2, 3].map(|part| bytes.map(|texel| texel[part]));
+        T::from_f64(u32::from_ne_bytes([of_color(red), of_color(green), of_color(blue), mean_of_bytes(alpha)]).into())
+    }
 }
 
 #[inline]

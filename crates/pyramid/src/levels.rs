@@ -108,7 +108,8 @@ pub struct Level {
 }
 
 impl Level {
-    fn new(metadata: &Metadata, grid: Grid, shape: PageShape, footprint: f64) -> Self {
+    /// A grid in pages of this shape.
+    pub fn new(metadata: &Metadata, grid: Grid, shape: PageShape, footprint: f64) -> Self {
         let (scale, offset) = (grid.scale(metadata), metadata.levels[grid.stored].offset);
         // The slack keeps rounding in a file's translations from shifting the pages off the chunks.
         let first = (-offset / scale + 1e-3).floor();
@@ -158,11 +159,22 @@ impl Pyramid {
     fn adopting(metadata: &Metadata, shape: PageShape, first: usize, adopts: impl Fn(usize) -> bool) -> Option<Self> {
         let base = Grid::stored(first.min(metadata.levels.len() - 1));
         let mut levels = vec![Level::new(metadata, base, shape, 0.0)];
-        while let Some(level) = levels.last().and_then(|finer| coarser(metadata, finer, shape, &adopts)) {
+        let is_large = |level: &&Level| level.pages != UVec3::ONE || level.extent.max_element() > TOP_SIDE;
+        while let Some(level) =
+            levels.last().filter(is_large).and_then(|finer| coarser(metadata, finer, shape, &adopts))
+        {
             levels.push(level);
         }
         let levels = levels.get(first - base.stored..).filter(|levels| !levels.is_empty())?.to_vec();
         Some(Self { shape, levels })
+    }
+
+    /// Goes on down to a single voxel, as a texture's levels do.
+    pub fn with_tail(mut self, metadata: &Metadata) -> Self {
+        while let Some(level) = self.levels.last().and_then(|finer| coarser(metadata, finer, self.shape, |_| true)) {
+            self.levels.push(level);
+        }
+        self
     }
 
     /// Puts previews on top, to stand in while the true levels are derived. No ray wants them for their own sake.
@@ -189,7 +201,7 @@ impl Pyramid {
 /// The level after `finer`: its smallest voxel sides are doubled, so that voxels tend toward cubes.
 fn coarser(metadata: &Metadata, finer: &Level, shape: PageShape, adopts: impl Fn(usize) -> bool) -> Option<Level> {
     let shrinkable = finer.extent.cmpgt(UVec3::ONE);
-    if (finer.pages == UVec3::ONE && finer.extent.max_element() <= TOP_SIDE) || !shrinkable.any() {
+    if !shrinkable.any() {
         return None;
     }
     let spacing = metadata.spacing();

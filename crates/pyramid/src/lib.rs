@@ -6,18 +6,19 @@
 mod downsample;
 mod levels;
 mod memory;
+pub mod mesh;
 mod metadata;
 mod page;
 mod region;
 mod sample;
 mod source;
-mod srgb;
+pub mod srgb;
 pub mod units;
 
 pub use downsample::{Reduction, downsample};
 pub use levels::{Grid, Level, Pyramid};
 pub use memory::MemorySource;
-pub use metadata::{ChannelInfo, MAX_EXTENT, Metadata, Rescale, Space, StoredLevel};
+pub use metadata::{ChannelInfo, Colors, MAX_EXTENT, Metadata, Rescale, Space, StoredLevel};
 pub use page::{Bounds, LayerId, PageKey, PageShape, ValueRange};
 pub use region::Region;
 pub use sample::{Sample, SampleType, Samples};

@@ -1,5 +1,7 @@
 //! What a source says about itself.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, UVec3};
 
 use crate::{Region, SampleType};
@@ -30,6 +32,19 @@ pub struct Metadata {
     pub unit: Option<String>,
     /// What the physical axes mean.
     pub space: Space,
+    /// What a picture's values look like.
+    pub colors: Colors,
+}
+
+/// How a file turns its values into colours.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Colors {
+    /// An embedded ICC profile. Without one, colours are sRGB.
+    pub icc_profile: Option<Arc<[u8]>>,
+    /// Red, green and blue for each 8-bit value.
+    pub palette: Option<Arc<[[u8; 3]]>>,
+    /// Whether the colours are already multiplied by the channel `alpha`.
+    pub premultiplied: bool,
 }
 
 /// One resolution that the source can deliver.
@@ -92,6 +107,20 @@ impl StoredLevel {
     pub fn full(extent: UVec3, chunk: Option<UVec3>) -> Self {
         Self { extent, chunk, scale: DVec3::ONE, offset: DVec3::ZERO }
     }
+
+    /// The levels of what is computed on demand: each half the one before, until no side is longer than `top`.
+    pub fn halvings(extent: UVec3, top: u32) -> Vec<Self> {
+        let halved = |finer: &Self| {
+            let factor = UVec3::from(finer.extent.cmpgt(UVec3::ONE)) + 1;
+            let extent = finer.extent / factor + finer.extent % factor;
+            (finer.extent.max_element() > top).then(|| Self {
+                extent,
+                scale: finer.scale * factor.as_dvec3(),
+                ..*finer
+            })
+        };
+        std::iter::successors(Some(Self::full(extent, None)), halved).collect()
+    }
 }
 
 impl Metadata {
@@ -108,6 +137,7 @@ impl Metadata {
             world_from_voxel: DAffine3::IDENTITY,
             unit: None,
             space: Space::default(),
+            colors: Colors::default(),
         }
     }
 

@@ -32,6 +32,11 @@ impl PageShape {
         Self { size: UVec3::splat(side), border: UVec3::ONE }
     }
 
+    /// Whether it is an image's.
+    pub fn is_flat(self) -> bool {
+        self.size.z == 1
+    }
+
     /// The voxels stored, border included.
     pub fn padded(self) -> UVec3 {
         self.size + 2 * self.border

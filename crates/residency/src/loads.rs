@@ -59,6 +59,11 @@ impl Loads {
         self.cancelled.extend(self.running.extract_if(|&key, _| unwanted(key)).map(|(key, _)| key));
     }
 
+    /// Only if it is running.
+    pub(crate) fn cancel_one(&mut self, key: PageKey) {
+        self.cancelled.extend(self.running.remove(&key).map(|_| key));
+    }
+
     pub(crate) fn take_cancelled(&mut self) -> Vec<PageKey> {
         std::mem::take(&mut self.cancelled)
     }

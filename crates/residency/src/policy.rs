@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use brickyard_pyramid::{LayerId, PageKey, Region};
 use glam::UVec3;
+use rustc_hash::FxHashSet;
 
 use crate::{
     Block, Bounds, Content, Entry, Full, Link, Root, Slot,
@@ -96,8 +97,11 @@ pub struct Residency {
     pub(crate) table: Table,
     pub(crate) loads: Loads,
     coarsening: Coarsening,
-    /// Pages of coarsest levels that have not arrived yet.
-    floor: Vec<PageKey>,
+    /// Pages of coarsest levels, and pinned ones, that have not arrived yet.
+    floor: FxHashSet<PageKey>,
+    pins: FxHashSet<PageKey>,
+    /// Pages that the owner expects to be needed, until they arrive, each with its urgency.
+    planned: Vec<(PageKey, u32)>,
     /// Feedback on earlier frames was for another amount of detail.
     detail_since: u64,
     /// Feedback on earlier frames was for another view.
@@ -120,7 +124,9 @@ impl Residency {
             table: Table::new(config.fan, config.nodes, config.slots),
             loads: Loads::default(),
             coarsening: Coarsening::default(),
-            floor: Vec::new(),
+            floor: FxHashSet::default(),
+            pins: FxHashSet::default(),
+            planned: Vec::new(),
             detail_since: 0,
             view_since: 0,
             settled: false,
@@ -160,8 +166,53 @@ impl Residency {
     pub fn remove_layer(&mut self, layer: LayerId) {
         self.table.remove_layer(layer);
         self.floor.retain(|key| key.layer != layer);
+        self.pins.retain(|key| key.layer != layer);
+        self.planned.retain(|(key, _)| key.layer != layer);
         self.loads.cancel(|key| key.layer == layer);
         self.view_changed();
+    }
+
+    /// Makes these pages, and no others, part of the floor.
+    pub fn pin(&mut self, pages: FxHashSet<PageKey>, content: &impl Content) {
+        self.table.unpin();
+        self.floor = self.table.floors().chain(pages.iter().copied()).collect();
+        self.pins = pages;
+        for key in self.floor.clone() {
+            if let Some((entry, 0)) = self.table.find(key).filter(|&(entry, _)| !self.lacks_texels(entry)) {
+                self.table.hold(entry, true);
+                self.floor.remove(&key);
+            }
+        }
+        self.queue(self.table.frame, Vec::new(), content);
+        self.view_changed();
+    }
+
+    /// Loads these pages before any ray has asked, in place of those planned before. Each has its area on screen.
+    pub fn plan(&mut self, mut pages: Vec<(PageKey, u32)>, content: &impl Content) {
+        pages.retain(|&(key, _)| {
+            let is_wanted = self.table.find(key).is_some_and(|(entry, _)| self.is_missing(key.layer, entry, content));
+            is_wanted && self.table.reach(key, content).is_some_and(|entry| self.is_missing(key.layer, entry, content))
+        });
+        self.planned = pages;
+        self.queue(self.table.frame, Vec::new(), content);
+    }
+
+    /// A page's contents have changed. If it is to be [admitted](Self::admit) anew at once, it `stays`.
+    pub fn forget(&mut self, key: PageKey, stays: bool, content: &impl Content) {
+        self.loads.cancel_one(key);
+        self.table.forget(key);
+        if stays {
+            self.table.reach(key, content);
+        }
+        if self.is_floor(key) {
+            self.floor.insert(key);
+        }
+        self.view_changed();
+    }
+
+    /// Whether a page is in a slot.
+    pub fn is_resident(&self, key: PageKey) -> bool {
+        self.table.find(key).is_some_and(|(entry, _)| matches!(self.table.entry(entry).link, Link::Slot(_)))
     }
 
     /// The next frame has another camera.
@@ -243,10 +294,11 @@ impl Residency {
             }
             self.table.hold(entry, pin);
             if !self.lacks_texels(entry) {
-                self.floor.retain(|floor| *floor != key);
+                self.floor.remove(&key);
             }
         }
         self.slot_rate += (f32::from(admission != Admission::Discard) - self.slot_rate) / 256.0;
+        self.planned.retain(|(planned, _)| *planned != key);
         self.loads.finish(key);
         admission
     }
@@ -280,9 +332,9 @@ impl Residency {
         (self.table.frame - 1, self.table.flush())
     }
 
-    /// Whether a page is on its layer's coarsest level, and so needs its texels however it is windowed.
+    /// Whether a page is pinned or on its layer's coarsest level, and so needs its texels however it is windowed.
     pub fn is_floor(&self, key: PageKey) -> bool {
-        usize::from(key.level) + 1 == self.table.roots(key.layer).len()
+        usize::from(key.level) + 1 == self.table.roots(key.layer).len() || self.pins.contains(&key)
     }
 
     /// Whether every layer's floor is resident, so that a frame has no hole.
@@ -354,11 +406,10 @@ impl Residency {
 
     fn queue(&mut self, frame: u64, mut wanted: Vec<(PageKey, u32)>, content: &impl Content) {
         for &key in &self.floor {
-            while let Some((entry, 1..)) = self.table.find(key)
-                && self.table.split(entry, content).is_ok()
-            {}
+            self.table.reach(key, content);
             wanted.push((key, u32::MAX));
         }
+        wanted.extend(&self.planned);
         self.loads.want(frame, wanted, content);
     }
 
@@ -379,6 +430,7 @@ impl Residency {
         if self.coarsening.steps != before {
             let floor = &self.floor;
             self.loads.cancel(|key| !floor.contains(&key));
+            self.planned.clear();
             self.detail_since = self.table.frame;
             self.view_changed();
         }

@@ -118,6 +118,10 @@ impl<T> Pool<T> {
         self.words[word].pinned |= bit;
     }
 
+    pub(crate) fn unpin_all(&mut self) {
+        self.words.iter_mut().for_each(|word| word.pinned = 0);
+    }
+
     /// Takes in which places `frame` used, one bit each.
     pub(crate) fn observe(&mut self, frame: u64, used: &[u32]) {
         while let Some((_, place)) = self.holds.pop_front_if(|(since, _)| *since <= frame) {

@@ -216,6 +216,43 @@ impl Table {
         Ok(())
     }
 
+    /// Splits blocks until a page has an entry of its own, and gives that.
+    pub(crate) fn reach(&mut self, key: PageKey, content: &impl Content) -> Option<u32> {
+        loop {
+            match self.find(key)? {
+                (entry, 0) => return Some(entry),
+                (entry, _) => self.split(entry, content).ok()?,
+            }
+        }
+    }
+
+    /// Drops all that is known about a page, or about the block that stands for it.
+    pub(crate) fn forget(&mut self, key: PageKey) {
+        if let Some((entry, _)) = self.find(key) {
+            self.unlink(entry);
+            self.set_bounds(entry, Bounds::UNKNOWN);
+        }
+    }
+
+    /// Leaves only the roots pinned.
+    pub(crate) fn unpin(&mut self) {
+        self.slots.unpin_all();
+        self.nodes.unpin_all();
+        self.layers.iter().flatten().flatten().for_each(|root| self.nodes.pin(root.node));
+    }
+
+    /// The pages of every layer's coarsest level.
+    pub(crate) fn floors(&self) -> impl Iterator<Item = PageKey> {
+        let layers = self
+            .layers
+            .iter()
+            .zip(0..)
+            .filter_map(|(roots, id)| Some((roots.as_ref()?.iter().zip(0..).last()?, LayerId(id))));
+        layers.flat_map(|((root, level), layer)| {
+            Region::whole(root.pages).positions().map(move |position| PageKey { layer, level, position })
+        })
+    }
+
     /// Frees the slot that has been unused longest.
     pub(crate) fn evict(&mut self) -> Result<Slot, Full> {
         let victim = self.slots.idle_since(self.evictable_since).ok_or(Full)?;

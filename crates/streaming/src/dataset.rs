@@ -73,7 +73,10 @@ impl Dataset {
     }
 
     /// Reads from the source, and checks that it kept its side of the contract.
-    pub(crate) async fn read(&self, read: Read) -> Result<Samples, SourceError> {
+    ///
+    /// # Errors
+    /// If it did not, or failed.
+    pub async fn read(&self, read: Read) -> Result<Samples, SourceError> {
         let expected = (self.metadata().sample_type, read.region.count() as usize * read.channels.len());
         let failed = |_| SourceError::new(self.name(), format!("its decoder failed at voxel {}", read.region.start));
         // A decoder that panics on a corrupt chunk must not leave the renderer waiting for it.

@@ -61,12 +61,20 @@ pub struct TexelFormat {
     pub part: TexelType,
     /// 1, 2 or 4. Channels that share a texel cost one look-up and one read between them.
     pub lanes: u32,
+    /// Whether [packed](crate::Texels::Packed) texels are stored as BC7, in a quarter of the room.
+    pub compressed: bool,
 }
 
 impl TexelFormat {
+    /// Without compression.
+    pub const fn new(part: TexelType, lanes: u32) -> Self {
+        Self { part, lanes, compressed: false }
+    }
+
     /// The most bytes that a page of this shape takes.
     pub fn page_bytes(self, shape: PageShape) -> u64 {
         Region::whole(shape.padded()).count() * self.part.bytes() as u64 * u64::from(self.lanes)
+            / if self.compressed { 4 } else { 1 }
     }
 }
 

@@ -10,6 +10,7 @@ mod kept;
 mod labels;
 mod lanes;
 mod loader;
+mod packed;
 mod page;
 mod preview;
 mod reader;

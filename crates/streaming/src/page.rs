@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use brickyard_pyramid::{Bounds, Level, Pyramid, Read, Region, Samples, SourceError, ValueRange, with_samples};
-use glam::{DVec3, UVec3, Vec4};
+use glam::{BVec3, DVec3, I64Vec3, UVec3, Vec4};
 
 use crate::{
     Encoding, Reader, Series, TexelFormat, labels,
     lanes::{dilate, interleave, repeat_edges},
+    packed,
     summary::{cell_maxima, value_range},
 };
 
@@ -25,6 +26,8 @@ pub struct Layer {
     /// Whether a texel is the higher of its voxel and the next, along each axis on which its level is coarse.
     /// Read without filtering, such texels cover a whole pixel, so no ray slips past what is thin.
     pub dilated: bool,
+    /// The axes along which the border beyond an edge comes from the opposite edge, rather than from that edge itself.
+    pub repeats: BVec3,
 }
 
 /// One part of a layer's texels.
@@ -43,6 +46,11 @@ pub enum Texels {
     Values(Encoding),
     /// Indices into each page's [palette](PageData::palette). A page must have fewer than 2¹⁶ voxels.
     Labels,
+    /// All four lanes, from the bytes of a `u32`. It is a layer's only lane, and the layer has no cells.
+    Packed {
+        /// Whether the shader reads the first three as sRGB.
+        srgb: bool,
+    },
 }
 
 /// A loaded page.
@@ -65,7 +73,7 @@ pub struct PageData {
     pub palette: Vec<u64>,
 }
 
-/// One lane of the voxels of a page that lie inside its level.
+/// One lane of a page.
 struct Plane {
     texels: Samples,
     range: ValueRange,
@@ -77,7 +85,18 @@ impl Layer {
     pub fn bounds(&self, level: u8, pages: Region) -> Bounds {
         let source = self.reader.dataset().source();
         let stored = |lane| source.bounds(&self.stored_read(lane, level, pages)?);
-        Bounds::of_lanes(self.lanes.iter().map(|lane| self.texel_bounds(lane, stored(lane))))
+        self.stated_bounds(self.lanes.iter().map(stored))
+    }
+
+    /// From bounds on each lane's stored values.
+    fn stated_bounds(&self, mut stored: impl Iterator<Item = Option<ValueRange>>) -> Bounds {
+        let Texels::Packed { srgb } = self.lanes[0].texels else {
+            return Bounds::of_lanes(
+                self.lanes.iter().zip(stored).map(|(lane, stored)| self.texel_bounds(lane, stored)),
+            );
+        };
+        let constant = stored.next().flatten().filter(|range| range.min == range.max);
+        constant.map_or(Bounds::UNKNOWN, |range| packed::bounds(&(range.min as u32).to_ne_bytes(), srgb))
     }
 
     fn texel_bounds(&self, lane: &Lane, stored: Option<ValueRange>) -> [f32; 2] {
@@ -93,7 +112,11 @@ impl Layer {
     fn stored_read(&self, lane: &Lane, level: u8, pages: Region) -> Option<Read> {
         let (level, metadata) = (&self.pyramid.levels[usize::from(level)], self.reader.dataset().metadata());
         let Series { time, channel, .. } = lane.series;
-        let region = level.grid.stored_region(level.voxels_of(pages, self.pyramid.shape), metadata);
+        let Region { start, end } = level.voxels_of(pages, self.pyramid.shape);
+        let wraps = self.repeats & (start.cmpeq(UVec3::ZERO) | end.cmpeq(level.extent));
+        let voxels =
+            Region { start: UVec3::select(wraps, UVec3::ZERO, start), end: UVec3::select(wraps, level.extent, end) };
+        let region = level.grid.stored_region(voxels, metadata);
         let read = Read {
             level: lane.series.stored_level(metadata, level.grid),
             time,
@@ -110,8 +133,11 @@ impl Layer {
         (pages.max_element() > 4).then_some(pages)
     }
 
-    /// Loads a page, and drops its texels if none is above `threshold`.
-    pub(crate) async fn load(&self, level: u8, page: UVec3, threshold: Vec4) -> Result<Page, SourceError> {
+    /// Loads a page, and drops its texels if none is above `threshold`. A [`Loader`](crate::Loader) keeps to the RAM budget.
+    ///
+    /// # Errors
+    /// If the source fails.
+    pub async fn load(&self, level: u8, page: UVec3, threshold: Vec4) -> Result<Page, SourceError> {
         let (source, pages) = (self.reader.dataset().source(), Region { start: page, end: page + 1 });
         let without_texels = |bounds: Bounds| {
             (bounds.is_constant() || !bounds.exceeds(threshold)).then_some(Page { bounds, data: None })
@@ -119,25 +145,60 @@ impl Layer {
         let mut stated = Vec::new();
         for lane in &self.lanes {
             let read = self.stored_read(lane, level, pages);
-            let stored = if let Some(read) = read { source.fetch_bounds(read).await? } else { None };
-            stated.push(self.texel_bounds(lane, stored));
+            stated.push(if let Some(read) = read { source.fetch_bounds(read).await? } else { None });
         }
-        if let Some(page) = without_texels(Bounds::of_lanes(stated)) {
+        if let Some(page) = without_texels(self.stated_bounds(stated.into_iter())) {
             return Ok(page);
         }
 
         let (level, mut planes) = (&self.pyramid.levels[usize::from(level)], Vec::new());
         for lane in &self.lanes {
-            planes.push(self.read(lane, level, level.voxels_of(pages, self.pyramid.shape)).await?);
+            let mut samples = self.read(lane, level, page).await?;
+            if let Texels::Packed { srgb } = lane.texels {
+                let bounds = packed::bounds(samples.as_bytes(), srgb);
+                if self.format.compressed && !bounds.is_constant() {
+                    samples = packed::compress(samples.as_bytes(), self.pyramid.shape.padded(), bounds);
+                }
+                let data = Some(PageData { texels: samples, cells: Vec::new(), palette: Vec::new() });
+                return Ok(without_texels(bounds).unwrap_or(Page { bounds, data }));
+            }
+            planes.push(self.encode(lane, samples)?);
         }
         let read_as =
             |plane: &Plane| [plane.range.min, plane.range.max].map(|value| (value / self.format.part.unit()) as f32);
         let bounds = Bounds::of_lanes(planes.iter().map(read_as));
-        Ok(without_texels(bounds).unwrap_or_else(|| Page { bounds, data: Some(self.assemble(planes, level, page)) }))
+        Ok(without_texels(bounds).unwrap_or_else(|| Page { bounds, data: Some(self.assemble(planes, level)) }))
     }
 
-    async fn read(&self, lane: &Lane, level: &Level, region: Region) -> Result<Plane, SourceError> {
-        let (dataset, samples) = (self.reader.dataset(), self.reader.read(level.grid, lane.series, region).await?);
+    /// A page's stored values, border included.
+    async fn read(&self, lane: &Lane, level: &Level, page: UVec3) -> Result<Samples, SourceError> {
+        let (shape, padded) = (self.pyramid.shape, self.pyramid.shape.padded());
+        let (region, origin) =
+            (level.voxels_of(Region { start: page, end: page + 1 }, shape), level.page_origin(page, shape));
+        let inside = self.reader.read(level.grid, lane.series, region).await?;
+        if region.size() == padded {
+            return Ok(inside);
+        }
+        let offset = origin - region.start.as_i64vec3();
+        let mut samples: Samples =
+            with_samples!(inside, values => repeat_edges(values, region.size(), offset, padded).into());
+        let (reach, extent) = (UVec3::from(self.repeats), level.extent.as_i64vec3());
+        for copy in Region::whole(2 * reach + 1).positions().filter(|&copy| copy != reach) {
+            // The page, as a neighbouring copy of the level sees it.
+            let origin = origin - (copy.as_i64vec3() - reach.as_i64vec3()) * extent;
+            let [start, end] =
+                [origin, origin + padded.as_i64vec3()].map(|at| at.clamp(I64Vec3::ZERO, extent).as_uvec3());
+            if (Region { start, end }).count() > 0 {
+                let piece = self.reader.read(level.grid, lane.series, Region { start, end }).await?;
+                let [start, end] = [start, end].map(|at| (at.as_i64vec3() - origin).as_uvec3());
+                crate::reader::paste(Region { start, end }, &piece, 0, Region::whole(padded), &mut samples);
+            }
+        }
+        Ok(samples)
+    }
+
+    fn encode(&self, lane: &Lane, samples: Samples) -> Result<Plane, SourceError> {
+        let dataset = self.reader.dataset();
         if let Texels::Values(encoding) = lane.texels {
             let texels = encoding.encode(samples);
             return Ok(Plane {
@@ -154,17 +215,16 @@ impl Layer {
         Ok(Plane { texels, range: ValueRange { min: 0.0, max: palette.len() as f64 - 1.0 }, palette })
     }
 
-    fn assemble(&self, mut planes: Vec<Plane>, level: &Level, page: UVec3) -> PageData {
+    fn assemble(&self, mut planes: Vec<Plane>, level: &Level) -> PageData {
         let (shape, palette) = (self.pyramid.shape, std::mem::take(&mut planes[0].palette));
-        let region = level.voxels_of(Region { start: page, end: page + 1 }, shape);
-        let offset = level.page_origin(page, shape) - region.start.as_i64vec3();
         let coarse = level.scale.cmpgt(DVec3::splat(1.1));
         let finish = |Plane { mut texels, range, .. }| {
-            if region.size() != shape.padded() {
-                texels =
-                    with_samples!(texels, values => repeat_edges(values, region.size(), offset, shape.padded()).into());
-            }
-            let cells = Samples::from(with_samples!(texels, values => cell_maxima(values, shape, range)));
+            let has_cells = !shape.is_flat();
+            let cells = Samples::from(if has_cells {
+                with_samples!(texels, values => cell_maxima(values, shape, range))
+            } else {
+                Vec::new()
+            });
             if self.dilated && coarse.any() {
                 texels = with_samples!(texels, values => dilate(values, shape.padded(), coarse).into());
             }

@@ -263,7 +263,7 @@ impl Reader {
 }
 
 /// Copies what two regions share from one channel of `source`.
-fn paste(from: Region, source: &Samples, plane: usize, to: Region, target: &mut Samples) {
+pub(crate) fn paste(from: Region, source: &Samples, plane: usize, to: Region, target: &mut Samples) {
     with_samples!(source, values => {
         let target = bytemuck::cast_slice_mut(target.as_bytes_mut());
         Region::copy_overlap(from, &values[plane * from.count() as usize..], to, target);

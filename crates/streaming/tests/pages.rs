@@ -68,8 +68,9 @@ fn loader_of(
     let texels = Texels::Values(Encoding::new(dataset.metadata(), [0.0, 1.0], TexelType::Unorm16));
     let layer = Layer {
         reader: Reader::new(dataset, Arc::new(Threads), ram, None)?,
-        format: TexelFormat { part: TexelType::Unorm16, lanes: 1 },
+        format: TexelFormat::new(TexelType::Unorm16, 1),
         dilated: false,
+        repeats: glam::BVec3::FALSE,
         pyramid: Arc::new(dataset.pyramid(shape, 0, reduction).expect("level 0 exists")),
         lanes: vec![Lane { series: Series { time: 0, channel: 0, reduction }, texels }],
     };

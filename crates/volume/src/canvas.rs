@@ -1,12 +1,12 @@
 //! The textures between the rays and the picture, where there is more to a pixel than one ray.
 
-use brickyard_paging::{Gpu, PagingError};
+use brickyard_paging::{Gpu, PagingError, dispatch};
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec4};
 use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureView};
 
 use crate::{
-    renderer::{Outputs, Prepared, dispatch},
+    renderer::{Outputs, Prepared},
     variant::Pass,
 };
 

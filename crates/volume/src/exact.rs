@@ -133,8 +133,7 @@ impl VolumeRenderer {
                 (tiler.depth.as_ref(), bytemuck::cast_slice_mut(&mut distances)),
             ];
             for (texture, whole) in planes.into_iter().filter_map(|(texture, whole)| Some((texture?, whole))) {
-                let read = Picture::read(gpu, texture, tile.size().truncate()).await?;
-                Region::copy_overlap(tile, read.rgba.as_chunks::<4>().0, region, whole.as_chunks_mut().0);
+                Picture::read_tile(gpu, texture, tile, (region, whole)).await?;
             }
         }
         Ok((picture, distances))

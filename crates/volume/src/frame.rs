@@ -1,8 +1,8 @@
 //! An interactive frame: one ray a pixel, from the pages that are there.
 
-use brickyard_paging::CacheStatus;
+use brickyard_paging::{CacheStatus, check_target};
 use glam::UVec2;
-use wgpu::{TextureFormat, TextureUsages, TextureView};
+use wgpu::TextureView;
 
 use crate::{
     DEPTH_FORMAT, Lighting, TARGET_FORMAT, View, VolumeError, VolumeRenderer,
@@ -54,18 +54,7 @@ pub(crate) struct Blend {
 
 impl Target<'_> {
     fn check(&self, view: &View, limits: &wgpu::Limits) -> Result<(), String> {
-        let check = |name, given: &TextureView, format: Option<TextureFormat>| {
-            let (texture, usage) =
-                (given.texture(), format.map_or(TextureUsages::TEXTURE_BINDING, |_| TextureUsages::STORAGE_BINDING));
-            let fits =
-                UVec2::new(texture.width(), texture.height()).cmpge(view.size).all() && texture.sample_count() == 1;
-            let suits =
-                fits && texture.usage().contains(usage) && format.is_none_or(|format| texture.format() == format);
-            let kind = format.map_or("bindable".into(), |format| format!("{format:?} storage"));
-            suits
-                .then_some(())
-                .ok_or_else(|| format!("the {name} must be a single-sampled {kind} texture as large as the view"))
-        };
+        let check = |name, given, format| check_target(name, given, format, view.size);
         check("target", self.color, Some(TARGET_FORMAT))?;
         self.depth.map_or(Ok(()), |depth| check("depth target", depth, Some(DEPTH_FORMAT)))?;
         self.host_depth.map_or(Ok(()), |host| check("host's depth", host.texture, None))?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use brickyard_paging::{Gpu, PageCache, Shown};
 use brickyard_pyramid::{LayerId, PageShape, Pyramid, Reduction};
 use brickyard_streaming::{Dataset, Encoding, Lane, Layer, Reader, Series, TexelFormat, TexelType, Texels};
-use glam::{DAffine3, Vec4};
+use glam::{BVec3, DAffine3, Vec4};
 
 use crate::{Channel, Detail, Mode, Projection, View, VolumeError, transfer, uniform::ChannelUniform};
 
@@ -121,7 +121,14 @@ impl Layers {
         };
         let layer = |volume: usize, lanes, dilated| {
             let pyramid = volumes[indices.partition_point(|&other| other < volume)].pyramid.clone();
-            Arc::new(Layer { reader: readers[volume].clone(), pyramid, format: texel, lanes, dilated })
+            Arc::new(Layer {
+                reader: readers[volume].clone(),
+                pyramid,
+                format: texel,
+                lanes,
+                dilated,
+                repeats: BVec3::FALSE,
+            })
         };
 
         let (mut shown, mut channels) = (Vec::new(), Vec::new());

@@ -1,6 +1,6 @@
 //! Keeps a cache in step with a view, and encodes marching passes.
 
-use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Readiness};
+use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Readiness, dispatch};
 use brickyard_pyramid::PageShape;
 use brickyard_streaming::{Reader, TexelFormat, TexelType};
 use glam::{UVec2, UVec3};
@@ -12,7 +12,7 @@ use crate::{
     layers::{self, Layers},
     pipelines::Pipelines,
     uniform::{Shot, ViewUniform},
-    variant::{Variant, WORKGROUP},
+    variant::Variant,
 };
 
 /// Small pages follow surfaces closely, so they make a budget or a network go furthest.
@@ -87,7 +87,7 @@ impl Needs {
             labels: view.labels.as_ref().map_or(0, |labels| copies(labels.volume) as u32),
             // Gradients and refined surfaces read a voxel further than samples do.
             border: 1 + u32::from(view.is_shaded() || view.mode == Mode::Iso || view.labels.is_some()),
-            texel: TexelFormat { part: values.chain(labels).fold(TexelType::Unorm8, Ord::max), lanes: lanes as u32 },
+            texel: TexelFormat::new(values.chain(labels).fold(TexelType::Unorm8, Ord::max), lanes as u32),
         }
     }
 
@@ -201,18 +201,4 @@ impl Prepared<'_> {
         dispatch(encoder, "march volume", &pipeline.pipeline, &groups, pixels);
         Ok(())
     }
-}
-
-pub(crate) fn dispatch(
-    encoder: &mut wgpu::CommandEncoder,
-    label: &str,
-    pipeline: &wgpu::ComputePipeline,
-    groups: &[&wgpu::BindGroup],
-    pixels: UVec2,
-) {
-    let mut pass =
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None });
-    pass.set_pipeline(pipeline);
-    groups.iter().zip(0..).for_each(|(&group, index)| pass.set_bind_group(index, group, &[]));
-    pass.dispatch_workgroups(pixels.x.div_ceil(WORKGROUP.x), pixels.y.div_ceil(WORKGROUP.y), 1);
 }

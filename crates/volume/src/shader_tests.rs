@@ -2,14 +2,13 @@
 
 use std::mem::offset_of;
 
-use brickyard_paging::Shader;
+use brickyard_paging::{
+    Shader,
+    testing::{layout, translate},
+};
 use brickyard_pyramid::PageShape;
 use brickyard_streaming::{TexelFormat, TexelType};
 use glam::{DVec3, UVec2};
-use naga::{
-    back::{hlsl, msl},
-    valid::{Capabilities, ValidationFlags, Validator},
-};
 use wgpu::Features;
 
 use crate::{
@@ -22,23 +21,11 @@ use crate::{
 };
 
 fn paging(part: TexelType, lanes: usize) -> Shader {
-    Shader::paging(PageShape::cube(32), TexelFormat { part, lanes: lanes as u32 }, Features::empty())
+    Shader::paging(PageShape::cube(32), TexelFormat::new(part, lanes as u32), Features::empty())
 }
 
-fn parse(shader: &Shader, root: &str) -> naga::Module {
-    let source = shader.compose(root).unwrap();
-    naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
-}
-
-/// With no capabilities, as in a browser.
-fn translate(module: &naga::Module) {
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(module).unwrap();
-    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-    let (metal, translated) = msl::write_string(module, &info, &options, &Default::default()).unwrap();
-    assert!(metal.contains("kernel void") && translated.entry_point_names.iter().all(Result::is_ok));
-    let mut direct3d = String::new();
-    let written = hlsl::Writer::new(&mut direct3d, &Default::default(), &Default::default()).write(module, &info, None);
-    assert!(written.unwrap().entry_point_names.iter().all(Result::is_ok) && direct3d.contains("numthreads"));
+fn composed(shader: &Shader, root: &str) -> String {
+    shader.compose(root).unwrap()
 }
 
 fn view(channels: usize) -> View {
@@ -51,9 +38,9 @@ fn view(channels: usize) -> View {
 fn every_shader_translates_to_msl_and_hlsl() {
     let texels = [TexelType::Unorm8, TexelType::Unorm16, TexelType::Float32];
     for (texel, flags) in texels.into_iter().cycle().zip(0..4) {
-        translate(&parse(&paging(texel, 1 << (flags % 3)), "paging::gather"));
+        translate(&composed(&paging(texel, 1 << (flags % 3)), "paging::gather"));
         let resolve = resolve_shader(paging(texel, 1 << (flags % 3)), flags & 1 == 1, flags & 2 == 2);
-        translate(&parse(&resolve, "volume::resolve"));
+        translate(&composed(&resolve, "volume::resolve"));
     }
     let mut state = 1u32;
     let mut pick = |count: usize| {
@@ -86,17 +73,9 @@ fn every_shader_translates_to_msl_and_hlsl() {
         let lanes = if crate::layers::shown_volumes(&view).len() == 1 && style.is_none() { 1 << pick(3) } else { 1 };
         let variant = Variant::new(&view, lanes, pass);
         for variant in [presentation.then(|| variant.secondary()), Some(variant)].iter().flatten() {
-            translate(&parse(&variant.shader(paging(texels[pick(3)], lanes)), variant.root()));
+            translate(&composed(&variant.shader(paging(texels[pick(3)], lanes)), variant.root()));
         }
     }
-}
-
-/// A struct's size, and its members' offsets.
-fn layout(module: &naga::Module, name: &str) -> (usize, Vec<(String, usize)>) {
-    let (_, found) =
-        module.types.iter().find(|(_, ty)| ty.name.as_ref().is_some_and(|own| own.ends_with(name))).unwrap();
-    let naga::TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is not a struct") };
-    (*span as usize, members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect())
 }
 
 macro_rules! offsets {
@@ -108,7 +87,7 @@ fn structs_have_the_same_layout_in_rust_and_wgsl() {
     let base = || paging(TexelType::Unorm8, 1);
     let exact = |channels| {
         let variant = Variant::new(&view(channels), 1, Pass { exact: true, ..Pass::default() });
-        parse(&variant.shader(base()), variant.root())
+        composed(&variant.shader(base()), variant.root())
     };
     let module = exact(3);
     let view = offsets!(ViewUniform: background, slice, size, origin, corner, pixel, host_depths, magnification,
@@ -128,6 +107,6 @@ fn structs_have_the_same_layout_in_rust_and_wgsl() {
         assert_eq!(layout(&exact(channels), "Progress").0 as u64, ray_bytes(channels));
     }
     let resolve = offsets!(ResolveUniform: background, traced, size, weight, follow, unit, straight, faint, infinity);
-    let module = parse(&resolve_shader(base(), false, false), "volume::resolve");
+    let module = composed(&resolve_shader(base(), false, false), "volume::resolve");
     assert_eq!(layout(&module, "Resolve"), (size_of::<ResolveUniform>(), resolve));
 }

@@ -1,7 +1,6 @@
 //! What is decided when the marching shader is compiled, so that what is off costs nothing.
 
 use brickyard_paging::Shader;
-use glam::UVec2;
 
 use crate::{
     LabelStyle, MAX_CHANNELS, MAX_PLANES, MAX_VOLUMES, Mode, Projection, View,
@@ -9,9 +8,6 @@ use crate::{
     transfer::TRANSFER_SIZE,
     uniform::{MAX_LAYERS, MAX_LEVELS},
 };
-
-/// The pixels of a workgroup.
-pub(crate) const WORKGROUP: UVec2 = UVec2::new(16, 8);
 
 /// What a pass does beyond drawing a view's pixels in one go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -152,5 +148,4 @@ pub(crate) fn with_modules(paging: Shader) -> Shader {
         "absorb", "blend", "camera", "exact", "frame", "gather", "gathered", "iso", "labels", "march", "output",
         "project", "ray", "resolve", "run", "shade", "track", "transfer", "view"
     )
-    .constant("WORKGROUP", format!("vec2u({}, {})", WORKGROUP.x, WORKGROUP.y))
 }

@@ -34,7 +34,7 @@ pub(super) fn corners(
 }
 
 /// Completes the scene's camera. `content` is points on the outside of the subject.
-pub(super) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DVec3]) -> Camera {
+pub(crate) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DVec3]) -> Camera {
     let given = &scene.camera;
     let (low, high) =
         content.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &point| (low.min(point), high.max(point)));

@@ -34,6 +34,10 @@ pub(crate) fn unmeasured(
     if count != datasets.len() {
         return Err(Error::Scene(format!("the scene is of {count} datasets, but the renderer has {}", datasets.len())));
     }
+    if scene.camera.center.is_some() || scene.texture.is_some() {
+        let problem = "\"camera.center\" and \"texture\" are for a flat picture of an image, with no mode, eye, labels or other volumes";
+        return Err(Error::Scene(problem.into()));
+    }
     let (channels, asked) = channels(datasets, scene).into_iter().unzip();
     let placeholder =
         Camera { eye: -glam::DVec3::Z, target: glam::DVec3::ZERO, up: glam::DVec3::Y, fov_y: 30.0, height: None };

@@ -3,7 +3,15 @@
 use super::{
     Color, LabelId, Lens, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneSlice, Transform, VERSION,
 };
-use crate::{Channel, Mode, View, auto::planes, source::Metadata};
+use crate::{Camera, Channel, Mode, View, auto::planes, source::Metadata};
+
+impl From<Camera> for SceneCamera {
+    fn from(Camera { eye, target, up, fov_y, height }: Camera) -> Self {
+        let [eye, target, up] = [eye, target, up].map(|point| Some(point.into()));
+        let projection = Some(if height.is_some() { Lens::Orthographic } else { Lens::Perspective });
+        Self { eye, target, up, projection, fov_y: Some(fov_y), height, ..Default::default() }
+    }
+}
 
 impl Scene {
     /// This scene with every choice made as in `view`, which is of its datasets. `input` is the first of those.
@@ -13,16 +21,7 @@ impl Scene {
         (scene.mode, scene.step, scene.level, scene.lighting) =
             (Some(view.mode), Some(view.step), view.detail, view.lighting);
         (scene.samples, scene.background, scene.iso_value) = (Some(view.samples), Some(Color(view.background)), None);
-        let camera = view.camera;
-        scene.camera = SceneCamera {
-            eye: Some(camera.eye.into()),
-            target: Some(camera.target.into()),
-            up: Some(camera.up.into()),
-            projection: Some(if camera.height.is_some() { Lens::Orthographic } else { Lens::Perspective }),
-            fov_y: Some(camera.fov_y),
-            height: camera.height,
-            ..Default::default()
-        };
+        scene.camera = view.camera.into();
         // The user's own words for a plane are kept while they hold, so that a film can move it in those terms.
         if planes::clip(self) != view.clip {
             scene.clip = Some(SceneClip { r#box: None, planes: view.clip.clone() });
@@ -62,7 +61,7 @@ impl Scene {
     }
 }
 
-fn describe_channel(channel: &Channel, mode: Mode) -> SceneChannel {
+pub(crate) fn describe_channel(channel: &Channel, mode: Mode) -> SceneChannel {
     SceneChannel {
         index: Some(channel.index),
         visible: None,

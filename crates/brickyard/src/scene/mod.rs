@@ -1,6 +1,6 @@
 //! What a user asks for. Whatever is left open is chosen to suit the data.
 
-mod describe;
+pub(crate) mod describe;
 mod inputs;
 mod parts;
 mod values;
@@ -8,13 +8,16 @@ mod values;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    parts::{SceneCamera, SceneChannel, SceneClip, SceneFigure, SceneFilm, SceneLabels, SceneSlice, SceneVolume},
+    parts::{
+        SceneCamera, SceneChannel, SceneClip, SceneFigure, SceneFilm, SceneLabels, SceneSlice, SceneTexture,
+        SceneVolume,
+    },
     values::{Axis, Color, LabelId, Lens, ScaleBar, SceneColorMap, Side, Transform},
 };
 use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata};
 
 /// The version of the format that this program writes.
-const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 1;
 
 #[cfg(feature = "formats")]
 pub(crate) type Opening = crate::formats::OpenOptions;
@@ -69,6 +72,8 @@ pub struct Scene {
     pub volumes: Vec<SceneVolume>,
     /// A volume of ids.
     pub labels: Option<SceneLabels>,
+    /// For an image or a mesh.
+    pub texture: Option<SceneTexture>,
     /// What is drawn over the picture.
     pub figure: SceneFigure,
     /// How it changes from frame to frame.
@@ -110,6 +115,14 @@ impl Scene {
         let mut value = serde_json::to_string(self).and_then(|text| serde_json::from_str(&text)).unwrap_or_default();
         prune(&mut value);
         value
+    }
+
+    /// A key that it sets, other than these. Those of the camera are named like `camera.eye`.
+    pub(crate) fn key_beyond(&self, allowed: &[&str]) -> Option<String> {
+        let (own, usual) = (self.to_value(), Self::default().to_value());
+        let camera = own["camera"].as_object().into_iter().flatten().map(|(key, _)| format!("camera.{key}"));
+        let set = own.as_object().into_iter().flatten().filter(|&(key, value)| key != "camera" && usual[key] != *value);
+        set.map(|(key, _)| key.clone()).chain(camera).find(|key| !allowed.contains(&key.as_str()))
     }
 
     /// Lists the channels of each volume that lists none: those that its file does not hide, as far as they can be

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Axis, Color, LabelId, Lens, Opening, ScaleBar, SceneColorMap, Side, Transform};
-use crate::{LabelStyle, Plane, Projection};
+use crate::{LabelStyle, Plane, Projection, texture::Filter};
 
 macro_rules! objects {
     ($($item:item)*) => {$(
@@ -37,8 +37,20 @@ objects! {
         pub azimuth: Option<f64>,
         /// The degrees by which it then rises.
         pub elevation: Option<f64>,
-        /// How many times larger the subject then appears.
+        /// How many times larger the subject then appears. For an image, the picture's pixels for each of its own.
         pub zoom: Option<f64>,
+        /// The point of an image in the middle of the picture, in its pixels from its top left corner.
+        pub center: Option<[f64; 2]>,
+    }
+
+    /// How an image, or a mesh's textures, are paged and sampled.
+    pub struct SceneTexture {
+        /// How texels are blended.
+        pub filter: Option<Filter>,
+        /// The side of a page.
+        pub page_size: Option<u32>,
+        /// Whether colours are stored on the GPU as BC7, which is lossy.
+        pub compress: bool,
     }
 
     /// The optional parts of a [`Channel`](crate::Channel).

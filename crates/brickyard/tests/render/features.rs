@@ -54,7 +54,7 @@ fn eight_channels_each_have_their_own_gamma_colour_map_and_opacity_curve() {
         channel.gamma = [1.0, 1.5, 0.9][index as usize % 3];
         let colors = [[0.0; 3], [0.3, 0.0, 0.1], [0.1, 0.3, 0.0]].into();
         channel.color_map = (index % 4 == 1).then_some(ColorMap { name: None, colors });
-        channel.opacity = (index % 2 == 0).then(|| [[0.0, 0.0], [0.2, 0.0], [0.6, 0.9], [1.0, 0.3]].into());
+        channel.opacity = index.is_multiple_of(2).then(|| [[0.0, 0.0], [0.2, 0.0], [0.6, 0.9], [1.0, 0.3]].into());
         channel
     };
     for mode in [Mode::Dvr, Mode::Mip] {

@@ -8,4 +8,5 @@ mod labels;
 mod oracle;
 mod paging;
 mod support;
+mod textures;
 mod values;

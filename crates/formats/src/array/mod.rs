@@ -7,7 +7,7 @@ mod text;
 
 use std::ops::Range;
 
-use brickyard_pyramid::{BoxFuture, ChannelInfo, Rescale, SampleType, Samples, Shareable, Space, ValueRange};
+use brickyard_pyramid::{BoxFuture, ChannelInfo, Colors, Rescale, SampleType, Samples, Shareable, Space, ValueRange};
 use glam::{DAffine3, DVec3};
 use itertools::Itertools;
 
@@ -127,6 +127,7 @@ pub struct Image {
     pub world_from_voxel: DAffine3,
     pub unit: Option<String>,
     pub space: Space,
+    pub colors: Colors,
     pub reader: Box<dyn BlockReader>,
 }
 
@@ -148,6 +149,7 @@ impl Image {
             world_from_voxel: DAffine3::IDENTITY,
             unit: None,
             space: Space::Image,
+            colors: Colors::default(),
             reader: Box::new(reader),
         }
     }

@@ -172,6 +172,7 @@ fn describe(image: &Image) -> Result<Metadata, String> {
     metadata.world_from_voxel = image.world_from_voxel;
     metadata.unit = image.unit.clone();
     metadata.space = image.space;
+    metadata.colors = image.colors.clone();
 
     metadata.validate()?;
     Ok(metadata)

@@ -108,7 +108,7 @@ impl Tiff {
         let mut image =
             FlatArray { file, packing: Packing::Plain, offset, shape, element: first.encoding.element, order }
                 .into_image(axes)?;
-        set_colors(&mut image, first);
+        set_colors(&mut image, first).await?;
         Ok(Some(image))
     }
 

@@ -73,12 +73,19 @@ impl Planes {
         }
         let axes = [stacked_axes, vec![Axis::Sample, Axis::Y, Axis::X]].concat();
         let mut image = Image::new(axes, levels, first.encoding.element.sample_type(), reader);
-        set_colors(&mut image, &first);
+        set_colors(&mut image, &first).await?;
         Ok(image)
     }
 }
 
-pub fn set_colors(image: &mut Image, page: &Page) {
+pub async fn set_colors(image: &mut Image, page: &Page) -> Result<()> {
+    let (profile, map) = (page.directory.bytes(Tag::IccProfile).await?, page.directory.list(Tag::ColorMap).await?);
+    image.colors.icc_profile = (!profile.is_empty()).then(|| profile.into());
+    image.colors.premultiplied = page.directory.integer(Tag::ExtraSamples, 0).await? == 1;
+    // All the reds come first. ImageJ keeps a channel's colours here too, but then the values are no indices.
+    let (count, has_indices) = (map.len() / 3, page.directory.integer(Tag::Photometric, 1).await? == 3);
+    let color = |index: usize| [0, 1, 2].map(|part| (map[part * count + index] >> 8) as u8);
+    image.colors.palette = (has_indices && (1..=256).contains(&count)).then(|| (0..count).map(color).collect());
     match page.colors {
         Colors::Rgb if image.length(Axis::Channel) == 1 => image.set_rgb(),
         Colors::WhiteIsZero if page.shape.bits <= 16 => {
@@ -87,6 +94,7 @@ pub fn set_colors(image: &mut Image, page: &Page) {
         }
         _ => {}
     }
+    Ok(())
 }
 
 async fn open_chain(location: &Location) -> Result<Arc<(Container, Vec<u64>)>> {

@@ -1,6 +1,6 @@
 // The page table: a tree for each level, and the marks that rays leave on it.
 
-import package::constants::{FAN, LANES, NODE_BIT, SLOT_BIT};
+import package::constants::{CACHE_GROUP, FAN, LANES, NODE_BIT, SLOT_BIT};
 
 struct Cache {
     texel_size: vec3f,
@@ -20,9 +20,9 @@ struct Entry {
     @if(WIDE) highest: vec4f,
 }
 
-@group(0) @binding(0) var<uniform> cache: Cache;
-@group(0) @binding(1) var<storage, read_write> table: array<Entry>;
-@group(0) @binding(2) var<storage, read_write> votes: array<atomic<u32>>;
+@group(CACHE_GROUP) @binding(0) var<uniform> cache: Cache;
+@group(CACHE_GROUP) @binding(1) var<storage, read_write> table: array<Entry>;
+@group(CACHE_GROUP) @binding(2) var<storage, read_write> votes: array<atomic<u32>>;
 
 // Nothing in the block is above the threshold.
 const TRANSPARENT = 0u;

@@ -1,27 +1,20 @@
 //! Everything that decides a picture.
 
-mod channel;
 mod labels;
 mod validate;
 
+pub use brickyard_paging::{Channel, ColorMap, MAX_CHANNELS, MAX_PICTURE_SIDE};
 use brickyard_pyramid::Metadata;
 use glam::{DAffine3, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-pub use self::{
-    channel::{Channel, ColorMap},
-    labels::{LabelStyle, Labels},
-};
+pub use self::labels::{LabelStyle, Labels};
 use crate::Camera;
 
-/// The most channels shown at once.
-pub const MAX_CHANNELS: usize = 16;
 /// The most datasets shown at once, labels included.
 pub const MAX_VOLUMES: usize = 8;
 /// The most clip planes. A box takes six.
 pub const MAX_PLANES: usize = 16;
-/// The most pixels along one side of a picture.
-pub const MAX_PICTURE_SIDE: u32 = 32768;
 
 /// How the samples along a ray become a pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use brickyard_pyramid::Metadata;
 
-use super::{Channel, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES, MAX_VOLUMES, Plane, View};
+use super::{MAX_CHANNELS, MAX_PLANES, MAX_VOLUMES, Plane, View};
 
 const MAX_SAMPLES: u32 = 4096;
 const MAX_PREFETCH: u32 = 8;
@@ -27,8 +27,7 @@ impl View {
     /// The first thing that is wrong, in words for the user.
     pub fn validate(&self, datasets: &[&Metadata]) -> Result<(), String> {
         let Self { size, step, samples, time, channels, slice, .. } = self;
-        let fits = size.min_element() > 0 && size.max_element() <= MAX_PICTURE_SIDE;
-        require!(fits, "a picture has 1 to {MAX_PICTURE_SIDE} pixels a side, not {}x{}", size.x, size.y);
+        brickyard_paging::check_picture(*size, self.background)?;
         require!(datasets.len() <= MAX_VOLUMES, "at most {MAX_VOLUMES} volumes can be shown at once, labels included");
         for placement in &self.placements {
             let axes = placement.transform.matrix3;
@@ -46,7 +45,7 @@ impl View {
         require!((0.01..=1000.0).contains(step), "step must be from 0.01 to 1000, not {step}");
         require!((1..=MAX_SAMPLES).contains(samples), "samples must be from 1 to {MAX_SAMPLES}, not {samples}");
         require!(self.prefetch <= MAX_PREFETCH, "at most {MAX_PREFETCH} time points can be loaded ahead");
-        require!(are_fractions(&self.background), "the parts of background must be from 0 to 1");
+
         let counts = usize::from(self.labels.is_none())..=MAX_CHANNELS;
         require!(
             counts.contains(&channels.len()),
@@ -73,32 +72,6 @@ impl View {
                 "the parts of a label's color must be from 0 to 1"
             );
         }
-        channels.iter().try_for_each(|channel| {
-            channel.validate().map_err(|problem| format!("channel {}: {problem}", channel.index))
-        })
-    }
-}
-
-impl Channel {
-    fn validate(&self) -> Result<(), String> {
-        let &Self { window: [low, high], gamma, density, .. } = self;
-        require!((high - low).is_normal(), "the window [{low}, {high}] has no width");
-        require!((0.01..=100.0).contains(&gamma), "gamma must be from 0.01 to 100, not {gamma}");
-        require!(are_fractions(&self.color), "the parts of color must be from 0 to 1");
-        require!((0.0..=1e6).contains(&density), "density must be from 0 to 1e6, not {density}");
-        require!(self.iso_value.is_finite(), "iso_value must be a number");
-        let is_map = |colors: &[[f32; 3]]| colors.len() >= 2 && are_fractions(colors.as_flattened());
-        require!(
-            self.color_map.as_ref().is_none_or(|map| is_map(&map.colors)),
-            "a colormap needs two or more colors, with parts from 0 to 1"
-        );
-        let is_curve = |points: &[[f32; 2]]| {
-            !points.is_empty() && are_fractions(points.as_flattened()) && points.is_sorted_by_key(|point| point[0])
-        };
-        require!(
-            self.opacity.as_deref().is_none_or(is_curve),
-            "opacity needs points [value, opacity] from 0 to 1, in rising order of value"
-        );
-        Ok(())
+        channels.iter().try_for_each(|channel| channel.validate())
     }
 }

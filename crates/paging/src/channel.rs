@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+/// The most channels shown at once.
+pub const MAX_CHANNELS: usize = 16;
+
 /// How one channel is shown.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -76,7 +79,36 @@ impl Channel {
         Some(if from < to { low + (high - low) * (value - from) / (to - from) } else { high })
     }
 
-    pub(crate) fn needs_transfer(&self) -> bool {
+    /// Whether it is more than one colour under a linear window.
+    pub fn needs_transfer(&self) -> bool {
         self.gamma != 1.0 || self.color_map.is_some() || self.opacity.is_some()
+    }
+
+    /// Checks that its numbers make sense.
+    ///
+    /// # Errors
+    /// The first thing that is wrong, in words for the user.
+    pub fn validate(&self) -> Result<(), String> {
+        let &Self { index, window: [low, high], gamma, density, .. } = self;
+        let are_fractions = |parts: &[f32]| parts.iter().all(|part| (0.0..=1.0).contains(part));
+        let is_map = |map: &ColorMap| map.colors.len() >= 2 && are_fractions(map.colors.as_flattened());
+        let is_curve = |points: &[[f32; 2]]| {
+            !points.is_empty() && are_fractions(points.as_flattened()) && points.is_sorted_by_key(|point| point[0])
+        };
+        let problem = match () {
+            () if !(high - low).is_normal() => format!("the window [{low}, {high}] has no width"),
+            () if !(0.01..=100.0).contains(&gamma) => format!("gamma must be from 0.01 to 100, not {gamma}"),
+            () if !are_fractions(&self.color) => "the parts of color must be from 0 to 1".into(),
+            () if !(0.0..=1e6).contains(&density) => format!("density must be from 0 to 1e6, not {density}"),
+            () if !self.iso_value.is_finite() => "iso_value must be a number".into(),
+            () if !self.color_map.iter().all(is_map) => {
+                "a colormap needs two or more colors, with parts from 0 to 1".into()
+            }
+            () if !self.opacity.as_deref().is_none_or(is_curve) => {
+                "opacity needs points [value, opacity] from 0 to 1, in rising order of value".into()
+            }
+            () => return Ok(()),
+        };
+        Err(format!("channel {index}: {problem}"))
     }
 }

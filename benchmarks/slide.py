@@ -1,0 +1,94 @@
+#!/usr/bin/env python3
+"""Make a large picture out of a small one, and time brickyard on it beside OpenSlide or libvips.
+
+    slide.py jumps TEXTURE_SPEED TISSUE      jumps in a tiled JPEG slide; TEXTURE_SPEED is the built example
+    slide.py convert BRICKYARD TISSUE        an uncompressed TIFF to a lossless pyramid
+
+It needs pyvips and openslide-python. Neither compressor can see that the picture repeats, since its tiles are smaller.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import pyvips
+
+SIDE = 26458
+VIEW = (1920, 1080)
+PEERS = Path(__file__).parent / "../../shared/bench/convert_peers.py"
+
+
+def enlarged(tissue: Path) -> Any:
+    small = pyvips.Image.new_from_file(str(tissue))[:3].copy_memory()
+    return small.embed(0, 0, SIDE, SIDE, extend="mirror")
+
+
+def jumps(program: str, tissue: Path, work: Path, seed: int) -> dict[str, Any]:
+    import openslide
+
+    slide = work / "slide.tif"
+    enlarged(tissue).tiffsave(str(slide), tile=True, tile_width=256, tile_height=256, pyramid=True, compression="jpeg")
+    draw = random.Random(seed)
+    cells = draw.sample([(x, y) for x in range(10) for y in range(15)], 40)
+    # No two views share a tile, so neither side finds anything in its cache.
+    places = [(2560 * x + draw.randrange(256), 1700 * y + draw.randrange(256)) for x, y in cells]
+    peer, times = openslide.OpenSlide(slide), []
+    pixels = (openslide.lowlevel.c_uint32 * (VIEW[0] * VIEW[1]))()
+    for x, y in places:
+        # The C call alone, without Python's conversion to a PIL image.
+        start = time.perf_counter()
+        openslide.lowlevel._read_region(peer._osr, pixels, x, y, 0, *VIEW)
+        times.append(1e3 * (time.perf_counter() - start))
+    command = [program, "jumps", str(slide), *(f"{x},{y}" for x, y in places)]
+    ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return {**ours, "openslide_ms": statistics.median(times), "cores": len(os.sched_getaffinity(0))}
+
+
+def convert(program: str, tissue: Path, work: Path, runs: int) -> dict[str, Any]:
+    source, store, pyramid = work / "photo.tif", work / "photo.ome.zarr", work / "pyramid.tif"
+    enlarged(tissue).tiffsave(str(source), bigtiff=True)
+    os.sync()
+    ours, theirs, peak = [], [], 0
+    for _ in range(runs):
+        shutil.rmtree(store, ignore_errors=True)
+        start = time.perf_counter()
+        # A forked child would count this process's memory as its own.
+        timed = ["/usr/bin/time", "-f", "%M", program, "convert", str(source), str(store)]
+        peak = max(peak, int(subprocess.run(timed, check=True, capture_output=True).stderr.split()[-1]))
+        ours.append(time.perf_counter() - start)
+        peer = subprocess.run([sys.executable, PEERS, "libvips", source, pyramid], check=True, stdout=subprocess.PIPE)
+        theirs.append(json.loads(peer.stdout)["seconds"])
+        os.sync()
+    size = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
+    return {
+        "seconds": statistics.median(ours),
+        "libvips_seconds": statistics.median(theirs),
+        "size_over_libvips": size / pyramid.stat().st_size,
+        "peak_mib": peak / 1024,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("work", choices=["jumps", "convert"])
+    parser.add_argument("program")
+    parser.add_argument("tissue", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        measure, setting = (jumps, args.seed) if args.work == "jumps" else (convert, args.runs)
+        print(json.dumps(measure(args.program, args.tissue, Path(work), setting)))
+
+
+if __name__ == "__main__":
+    main()
