@@ -6,7 +6,7 @@ use std::{
 };
 
 use brickyard_formats::zarr_extension::RangeLayout;
-use brickyard_pyramid::{Metadata, PageShape, Pyramid, Reduction, Region, SampleType, StoredLevel};
+use brickyard_pyramid::{ChannelInfo, Metadata, PageShape, Pyramid, Reduction, Region, SampleType, StoredLevel};
 use glam::{UVec3, uvec3};
 
 use crate::ConvertOptions;
@@ -64,7 +64,10 @@ impl Plan {
         let is_volume = metadata.extent().z > 1;
         let [chunk, shard] = if is_volume { VOLUME } else { IMAGE };
         let job = 2 * shard;
-        let holds_labels = matches!(metadata.sample_type, SampleType::U64 | SampleType::I64);
+        // The mean of two indices is some other colour, unless the palette is a ramp.
+        let jumps = |pair: &[[u8; 3]]| (0..3).any(|part| pair[0][part].abs_diff(pair[1][part]) > 16);
+        let has_indices = metadata.colors.palette.as_ref().is_some_and(|palette| palette.windows(2).any(jumps));
+        let holds_labels = has_indices || matches!(metadata.sample_type, SampleType::U64 | SampleType::I64);
         let reduction = options.reduction.unwrap_or(if holds_labels { Reduction::Mode } else { Reduction::Mean });
         let bare = Metadata { levels: vec![StoredLevel::full(metadata.extent(), None)], ..metadata.clone() };
         // These are the levels that the renderer would derive, so it adopts them as they are.
@@ -139,7 +142,10 @@ impl Plan {
 
     pub fn reduction_of(&self, level: usize, channel: u32) -> Reduction {
         let names = self.metadata.channels.iter().map(|channel| channel.name.as_deref());
-        let is_colour = channel < 3 && names.take(3).eq(["red", "green", "blue"].map(Some));
+        let is_rgb = channel < 3 && names.take(3).eq(["red", "green", "blue"].map(Some));
+        // As a grey PNG or JPEG describes itself.
+        let grey = ChannelInfo { window: Some([0.0, 255.0]), ..Default::default() };
+        let is_colour = is_rgb || (self.metadata.extent().z == 1 && self.metadata.channels == [grey]);
         match self.levels[level].reduction {
             // Deeper channels with such names are a microscope's, and count light already.
             Reduction::Mean if is_colour && self.metadata.sample_type == SampleType::U8 => Reduction::SrgbMean,

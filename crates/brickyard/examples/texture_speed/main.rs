@@ -93,15 +93,14 @@ fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
         let id = textures.add(texture)?;
         block_on(textures.decal(id, [0, 0], [side; 2], &texels))?;
         let plane = Plane::new(gpu, &textures, SIZE, &levels, (filter, Wrap::Repeat));
-        let mut agreement = |same_lod| {
-            plane.aim(plane::grazing(SIZE, 0.7 / side as f32), same_lod);
+        let mut agreement = |by_formula| {
+            plane.aim(plane::grazing(SIZE, 0.7 / side as f32), by_formula);
             let (paged, ordinary) = (plane.settled(&mut textures), plane.frame(&mut textures, false));
             let differences = || paged.rgba.iter().zip(&ordinary.rgba).map(|(a, b)| a.abs_diff(*b));
             let beyond = differences().filter(|&difference| difference > 1).count() as f64 / paged.rgba.len() as f64;
             json!({"psnr": plane::psnr(&paged, &ordinary), "worst": differences().max(), "beyond_1": beyond})
         };
-        let mut row =
-            json!({"same_lod": (filter != Filter::Anisotropic).then(|| agreement(true)), "own_lod": agreement(false)});
+        let mut row = json!({"by_formula": agreement(true), "by_driver": agreement(false)});
         for (name, paged) in [("ordinary_ms", false), ("paged_ms", true)] {
             let times = (0..41).map(|_| gpu_ms(gpu, |encoder| plane.encode(encoder, &mut textures, paged)));
             row[name] = quantile(times.collect::<Result<_>>()?, 0.5).into();

@@ -13,6 +13,7 @@ pub struct Plane {
     target: wgpu::Texture,
     uniform: wgpu::Buffer,
     group: wgpu::BindGroup,
+    most_taps: u16,
     /// Ordinary, and paged.
     pipelines: [wgpu::ComputePipeline; 2],
 }
@@ -74,39 +75,37 @@ impl Plane {
         );
         let address =
             [wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::Repeat, wgpu::AddressMode::MirrorRepeat][wrap as usize];
-        let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: address,
-            address_mode_v: address,
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            mipmap_filter: if filter == Filter::Bilinear {
-                wgpu::MipmapFilterMode::Nearest
-            } else {
-                wgpu::MipmapFilterMode::Linear
-            },
-            anisotropy_clamp: if filter == Filter::Anisotropic { 16 } else { 1 },
-            ..Default::default()
-        });
+        let most_taps = if filter == Filter::Anisotropic { 16 } else { 1 };
+        let sampler = |anisotropy_clamp| {
+            gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+                address_mode_u: address,
+                address_mode_v: address,
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                mipmap_filter: if filter == Filter::Bilinear {
+                    wgpu::MipmapFilterMode::Nearest
+                } else {
+                    wgpu::MipmapFilterMode::Linear
+                },
+                anisotropy_clamp,
+                ..Default::default()
+            })
+        };
         let filtered = Gpu::sampled(wgpu::TextureSampleType::Float { filterable: true });
-        let layout = gpu.layout(
-            "plane",
-            [
-                Gpu::UNIFORM,
-                Gpu::written(TARGET_FORMAT),
-                filtered,
-                wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering),
-            ],
-        );
+        let filtering = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let layout = gpu.layout("plane", [Gpu::UNIFORM, Gpu::written(TARGET_FORMAT), filtered, filtering, filtering]);
         let (target, uniform) = (
             Picture::target(gpu, size),
             gpu.buffer("plane", 64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST),
         );
         let [picture, texels] = [&target, &ordinary].map(|texture| texture.create_view(&Default::default()));
+        let [plain, own] = [1, most_taps].map(sampler);
         let resources = [
             uniform.as_entire_binding(),
             BindingResource::TextureView(&picture),
             BindingResource::TextureView(&texels),
-            BindingResource::Sampler(&sampler),
+            BindingResource::Sampler(&own),
+            BindingResource::Sampler(&plain),
         ];
         let source =
             wgpu::ShaderSource::Wgsl((textures.wgsl(1).expect("it composes") + include_str!("plane.wgsl")).into());
@@ -127,14 +126,18 @@ impl Plane {
                 cache: None,
             })
         });
-        Self { gpu: gpu.clone(), group: gpu.bind(&layout, resources), target, uniform, pipelines }
+        Self { gpu: gpu.clone(), group: gpu.bind(&layout, resources), target, uniform, pipelines, most_taps }
     }
 
-    /// `same_lod` is as in `plane.wgsl`.
-    pub fn aim(&self, uv_from_pixel: Mat3, same_lod: bool) {
+    /// `by_formula`, the ordinary texture's footprint is worked out in `plane.wgsl` rather than by the driver.
+    pub fn aim(&self, uv_from_pixel: Mat3, by_formula: bool) {
         let columns = [0, 1, 2].map(|column| uv_from_pixel.col(column).extend(0.0).to_array());
-        let bytes: Vec<_> =
-            columns.as_flattened().iter().chain(&[same_lod.into()]).flat_map(|part| part.to_ne_bytes()).collect();
+        let bytes: Vec<_> = columns
+            .as_flattened()
+            .iter()
+            .chain(&[f32::from(by_formula) * f32::from(self.most_taps)])
+            .flat_map(|part| part.to_ne_bytes())
+            .collect();
         self.gpu.queue.write_buffer(&self.uniform, 0, &bytes);
     }
 

@@ -2,14 +2,16 @@
 
 struct Plane {
     uv_from_pixel: mat3x3f,
-    // 0 leaves the level to the sampler. 1 works it out here, since each driver approximates it in its own way.
-    same_lod: f32,
+    // 0 leaves the footprint to the sampler. Otherwise it is worked out here by Vulkan's reference formulas, with up
+    // to this many taps: each driver approximates them in its own way, and Mesa 22's software driver aliases.
+    most_taps: f32,
 }
 
 @group(0) @binding(0) var<uniform> plane: Plane;
 @group(0) @binding(1) var picture: texture_storage_2d<rgba8unorm, write>;
 @group(0) @binding(2) var ordinary_texture: texture_2d<f32>;
 @group(0) @binding(3) var ordinary_sampler: sampler;
+@group(0) @binding(4) var isotropic_sampler: sampler;
 
 // The place, and its steps to the right and down.
 fn footprint(pixel: vec2u) -> mat3x2f {
@@ -28,10 +30,18 @@ fn store(pixel: vec2u, light: vec4f) {
 @compute @workgroup_size(16, 8)
 fn ordinary(@builtin(global_invocation_id) id: vec3u) {
     let at = footprint(id.xy);
-    if plane.same_lod > 0.0 {
+    if plane.most_taps > 0.0 {
         let size = vec2f(textureDimensions(ordinary_texture));
-        let lod = log2(max(length(at[1] * size), length(at[2] * size)));
-        store(id.xy, textureSampleLevel(ordinary_texture, ordinary_sampler, at[0], lod));
+        let lengths = vec2f(length(at[1] * size), length(at[2] * size));
+        let longest = max(lengths.x, lengths.y);
+        let ratio = min(longest / min(lengths.x, lengths.y), plane.most_taps);
+        let taps = ceil(ratio);
+        var sum = vec4f(0.0);
+        for (var tap = 1.0; tap <= taps; tap += 1.0) {
+            let uv = at[0] + select(at[2], at[1], lengths.x > lengths.y) * (tap / (taps + 1.0) - 0.5);
+            sum += textureSampleLevel(ordinary_texture, isotropic_sampler, uv, log2(longest / ratio));
+        }
+        store(id.xy, sum / taps);
     } else {
         store(id.xy, textureSampleGrad(ordinary_texture, ordinary_sampler, at[0], at[1], at[2]));
     }

@@ -34,3 +34,18 @@ fn a_brain_is_framed_and_exposed_with_no_options() {
     assert!(count(80..=250) > 30 && count(255..=255) == 0);
     assert!(rgb[..3 * 160].iter().chain(&rgb[3 * 160 * 119..]).all(|&part| part == 0));
 }
+
+#[test]
+fn the_fox_is_orange_and_a_palette_gives_its_colours() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("out.png");
+    let colors = |input: &str| {
+        succeed(&corpus(), &format!("render {input} --size 160x120 -o {}", out.display()));
+        pixels(&out).2
+    };
+    assert_eq!(report(&corpus(), "info gltf/Fox.glb")["triangles"], 576);
+    assert!(colors("gltf/Fox.glb").chunks(3).filter(|rgb| rgb[0] > 130 && rgb[2] < 70).count() > 1500);
+    assert!(
+        colors("tiff/codecs/palette-1c-8b.tiff").chunks(3).filter(|rgb| rgb[0].abs_diff(rgb[2]) > 30).count() > 1500
+    );
+}

@@ -46,7 +46,7 @@ fn every_filter_and_wrap_matches_an_ordinary_texture_on_a_grazing_plane() {
     {
         textures.update(id, |texture| (texture.filter, texture.wrap) = (filter, [wrap; 2])).unwrap();
         let plane = Plane::new(&GPU, &textures, SIZE, &levels, (filter, wrap));
-        plane.aim(grazing(SIZE, 0.7 / SIDE as f32), filter != Filter::Anisotropic);
+        plane.aim(grazing(SIZE, 0.7 / SIDE as f32), true);
         let (paged, ordinary) = (plane.settled(&mut textures), plane.frame(&mut textures, false));
         assert_varied(&ordinary);
         assert!(textures.status().resident_pages > 20);
@@ -104,12 +104,14 @@ fn data_is_neither_decoded_nor_premultiplied_and_pinned_pages_stay() {
     // The plane's shader encodes the mean of 127 as light.
     assert!(reds(&look(&mut textures, 0.0, 4.0).1).all(|red| red == 187));
 
-    textures.pin(id, &[([128, 128], [480, 270], 0)]).unwrap();
+    textures.pin(id, &[([128, 128], [256, 128], 0)]).unwrap();
     for corner in [700.0, 1100.0, 1500.0, 900.0, 1300.0] {
         look(&mut textures, corner, 1.0);
     }
     let (at_once, settled) = look(&mut textures, 128.0, 1.0);
-    assert!(at_once == settled && textures.status().loaded_pages > 80);
+    assert!(
+        at_once.rgba[..4 * 255] == settled.rgba[..4 * 255] && at_once != settled && textures.status().loaded_pages > 80
+    );
     assert!(matches!(textures.pin(id, &[([0, 0], [SIDE; 2], 0)]), Err(TextureError::Budget(_))));
     assert!(textures.pin(TextureId(3), &[]).is_err());
     textures.remove(id).unwrap();

@@ -1,6 +1,7 @@
-//! What OME-Zarr 0.5 cannot say about an image: a rotation or shear, anatomical axes, and that a colour or window
-//! is unknown or reversed.
+//! What OME-Zarr 0.5 cannot say about an image: a rotation or shear, anatomical axes, a colour profile or palette,
+//! and that a colour or window is unknown or reversed.
 
+use base64::{Engine, engine::general_purpose::STANDARD};
 use brickyard_pyramid::{Metadata, Space};
 use glam::{DAffine3, DVec2};
 use serde_json::{Value, from_value, json};
@@ -24,6 +25,11 @@ pub fn group_attribute(metadata: &Metadata, stated: DAffine3, omero: &[Value], t
             "stated": stated.to_cols_array_2d(),
         },
         "channels": channels.collect::<Vec<_>>(),
+        "colors": {
+            "icc_profile": metadata.colors.icc_profile.as_ref().map(|profile| STANDARD.encode(profile)),
+            "palette": metadata.colors.palette.as_deref(),
+            "premultiplied": metadata.colors.premultiplied,
+        },
         maxima::KEY: Value::from_iter(twins.iter().copied()),
     })
 }
@@ -46,6 +52,15 @@ fn refine_version_1(image: &mut Image, attribute: &Value) -> serde_json::Result<
         image.world_from_voxel = affine("world_from_voxel")?;
         image.space = if placement["space"] == "RAS" { Space::Anatomical } else { Space::Image };
     }
+    let colors = &attribute["colors"];
+    let profile = colors["icc_profile"]
+        .as_str()
+        .map(|text| STANDARD.decode(text))
+        .transpose()
+        .map_err(serde::de::Error::custom)?;
+    image.colors.icc_profile = profile.map(Into::into);
+    image.colors.palette = from_value::<Option<Vec<_>>>(colors["palette"].clone())?.map(Into::into);
+    image.colors.premultiplied = colors["premultiplied"] == true;
     for (channel, exact) in image.channels.iter_mut().zip(items(&attribute["channels"])) {
         let stated = ome::channel(&exact["stated"]);
         if channel.color == stated.color {
