@@ -30,6 +30,7 @@ mod playback;
 mod renderer;
 mod scene;
 mod statistics;
+pub mod world;
 
 pub use brickyard_paging::{CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, Readback, TARGET_FORMAT};
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
@@ -52,6 +53,7 @@ pub use scene::{
 };
 pub use statistics::Statistics;
 pub use wgpu;
+pub use world::World;
 
 /// How files are opened.
 #[cfg(feature = "formats")]

@@ -65,7 +65,7 @@ impl Bench {
         }
 
         let (status, median) = (run.status, |which: usize| median(times.iter().map(|frame| frame[which]).collect()));
-        let report = json!({
+        let mut report = json!({
             "adapter": gpu.device.adapter_info().name,
             "gpu_ms": median(0),
             "frame_ms": median(1),
@@ -81,6 +81,9 @@ impl Bench {
             "coarsened": status.coarsening > 0.0,
             "coarsened_levels": status.coarsening,
         });
+        if let Some((key, details)) = run.subject.details() {
+            report[key] = details;
+        }
         let lines = report.as_object().into_iter().flatten().map(|(name, value)| format!("{name:18}{value}"));
         output::print(if self.json { report.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
     }

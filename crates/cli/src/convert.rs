@@ -45,6 +45,9 @@ enum Method {
 
 impl Convert {
     pub async fn run(self) -> Result<()> {
+        if brickyard::world::is_world(&self.reading.input) {
+            return crate::world::convert(&self.reading, &self.output, self.overwrite);
+        }
         let dataset = self.reading.open().await?;
         let progress = output::progress("converting")?;
         let summary = convert(dataset.source(), dataset.name(), &self.output, &self.options(), progress)?;

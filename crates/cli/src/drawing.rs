@@ -16,7 +16,7 @@ use crate::{
     volume::Volume,
 };
 
-const SIZE: [u32; 2] = [1920, 1080];
+pub const SIZE: [u32; 2] = [1920, 1080];
 
 #[derive(Args)]
 pub struct Drawing {
@@ -25,17 +25,17 @@ pub struct Drawing {
     scene: Option<PathBuf>,
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse::size)]
-    size: Option<[u32; 2]>,
+    pub size: Option<[u32; 2]>,
     /// The most data to hold on the GPU, such as 512MiB [default: half of the card, up to 8GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Machine")]
-    gpu_memory: Option<ByteSize>,
+    pub gpu_memory: Option<ByteSize>,
     /// Part of the name of the GPU to use, or "software" [default: the fastest]
     #[arg(long, value_name = "NAME", help_heading = "Machine")]
     adapter: Option<String>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
-    look: Look,
+    pub look: Look,
     #[command(flatten)]
     cache: CacheOptions,
 }
@@ -127,6 +127,9 @@ impl Drawing {
 
     /// Opens the input as whatever it is. A device that is given is ready already, and the first frame should be too.
     pub async fn subject(&self, gpu: Option<&Gpu>) -> Result<Box<dyn Subject + '_>> {
+        if brickyard::world::is_world(&self.reading.input) {
+            return Ok(Box::new(crate::world::DrawnWorld::new(self, gpu).await?));
+        }
         let opened = self.open(self.scene()?).await?;
         let (quick, gpu) = (gpu.is_some(), if let Some(gpu) = gpu { gpu.clone() } else { self.gpu().await? });
         Ok(Box::new(Volume::new(self, &gpu, opened, quick).await?))

@@ -27,6 +27,9 @@ pub struct Info {
 
 impl Info {
     pub async fn run(self) -> Result<()> {
+        if brickyard::world::is_world(&self.reading.input) {
+            return crate::world::info(&self.reading, self.json, self.stats);
+        }
         let options = self.reading.options.options();
         let list = || formats::list_images(&self.reading.input, &options);
         if self.images {

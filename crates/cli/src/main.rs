@@ -21,6 +21,7 @@ mod render;
 mod subject;
 mod timer;
 mod volume;
+mod world;
 
 use std::process::ExitCode;
 

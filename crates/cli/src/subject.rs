@@ -21,6 +21,11 @@ pub trait Subject {
     fn render<'a>(&'a mut self, depth: bool, progress: &'a mut dyn FnMut(f64)) -> LocalBoxFuture<'a, Result<Rendered>>;
 
     fn bytes_read(&self) -> u64;
+
+    /// A further key of `bench`'s report, for figures that only this kind has.
+    fn details(&self) -> Option<(&'static str, serde_json::Value)> {
+        None
+    }
 }
 
 pub struct Rendered {

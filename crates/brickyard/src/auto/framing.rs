@@ -80,7 +80,7 @@ pub(super) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DV
 }
 
 /// Each side of the picture is a plane, pushed inward until it touches the subject. `points` are from the target.
-fn fit(
+pub(crate) fn fit(
     camera: &mut Camera,
     points: impl Iterator<Item = DVec3>,
     aspect: DVec2,

@@ -1,7 +1,7 @@
 //! Makes the choices that a scene leaves open. None of them depends on a budget or on the machine.
 
 mod contrast;
-mod framing;
+pub(crate) mod framing;
 mod overview;
 pub(crate) mod placement;
 pub(crate) mod planes;

@@ -1,0 +1,156 @@
+//! The shaders, and a pipeline for each variant that is used.
+
+use brickyard_paging::{DEPTH_FORMAT, Gpu, Shader, TARGET_FORMAT};
+use glam::UVec2;
+use rustc_hash::FxHashMap;
+
+use super::{HDR_FORMAT, Lighting, exact::TILE, uploads::SCATTER_GROUP};
+use crate::{
+    error::Result,
+    voxels::{MAX_LEVELS, brick, cubes},
+};
+
+const GROUP: u32 = 8;
+pub(super) const READ_ONLY: wgpu::BindingType = wgpu::BindingType::Buffer {
+    ty: wgpu::BufferBindingType::Storage { read_only: true },
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
+
+/// What a frame needs of its shader. Whatever it does not need costs nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    pub(super) lighting: Lighting,
+    pub(super) exact: bool,
+    /// Whether blocks may be missing.
+    pub(super) paged: bool,
+    /// Whether the level changes along a ray.
+    pub(super) levels: bool,
+    pub(super) instances: bool,
+    pub(super) glass: bool,
+    pub(super) accumulates: bool,
+    pub(super) hdr: bool,
+    pub(super) depth: bool,
+    pub(super) host_depth: bool,
+}
+
+macro_rules! modules {
+    ($($name:literal),*) => {
+        Shader::default()$(.module(concat!("world::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
+    };
+}
+
+pub(super) fn base_shader() -> Shader {
+    let constants = [
+        ("CUBES_SHIFT", cubes::CUBES_SHIFT),
+        ("FIRST_RECORD", brick::FIRST_RECORD),
+        ("GROUP", GROUP),
+        ("MAX_LEVELS", MAX_LEVELS as u32),
+        ("OFFSET_SHIFT", brick::OFFSET_SHIFT),
+        ("SCATTER_GROUP", SCATTER_GROUP),
+        ("TILE", TILE),
+        ("WIDTH_SHIFT", brick::WIDTH_SHIFT),
+    ];
+    let shader = modules!(
+        "exact",
+        "frame",
+        "instances",
+        "interactive",
+        "light",
+        "material",
+        "pixel",
+        "scatter",
+        "trace",
+        "voxel",
+        "walk"
+    );
+    constants.into_iter().fold(shader, |shader, (name, value)| shader.constant(name, format!("{value}u")))
+}
+
+impl Variant {
+    pub(super) fn root(self) -> &'static str {
+        if self.exact { "world::exact" } else { "world::interactive" }
+    }
+
+    pub(super) fn shader(self) -> Shader {
+        let flags = [
+            ("LIT", self.lighting != Lighting::None),
+            ("FULL", self.lighting == Lighting::Full),
+            ("EXACT", self.exact),
+            ("PAGED", self.paged || self.exact),
+            ("LEVELS", self.levels || self.paged || self.exact),
+            ("INSTANCES", self.instances),
+            ("GLASS", self.glass),
+            ("ACCUMULATES", self.accumulates),
+            ("HDR", self.hdr),
+            ("DEPTH", self.depth),
+            ("HOST_DEPTH", self.host_depth),
+        ];
+        flags.into_iter().fold(base_shader(), |shader, (name, value)| shader.flag(name, value))
+    }
+}
+
+/// What a frame reads and writes. Those that its variant does not use are `None`.
+pub(super) struct Bindings<'a> {
+    pub(super) uniform: &'a wgpu::Buffer,
+    pub(super) pool: &'a wgpu::Buffer,
+    pub(super) marks: Option<&'a wgpu::Buffer>,
+    /// What each pixel keeps from one pass to the next.
+    pub(super) pixels: Option<&'a wgpu::Buffer>,
+    pub(super) color: &'a wgpu::TextureView,
+    pub(super) depth: Option<&'a wgpu::TextureView>,
+    pub(super) host_depth: Option<&'a wgpu::TextureView>,
+}
+
+#[derive(Default)]
+pub(super) struct Pipelines(FxHashMap<Variant, (wgpu::BindGroupLayout, wgpu::ComputePipeline)>);
+
+impl Pipelines {
+    /// Encodes one pass over `size` pixels.
+    pub(super) fn trace(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        variant: Variant,
+        bindings: &Bindings,
+        size: UVec2,
+    ) -> Result<()> {
+        let buffer = |kind, buffer| Some((kind, wgpu::Buffer::as_entire_binding(buffer?)));
+        let texture = |kind, view| Some((kind, wgpu::BindingResource::TextureView(view?)));
+        let bound = [
+            buffer(Gpu::UNIFORM, Some(bindings.uniform)),
+            buffer(READ_ONLY, Some(bindings.pool)),
+            buffer(READ_ONLY, Some(bindings.pool)),
+            buffer(Gpu::STORAGE, bindings.marks),
+            buffer(Gpu::STORAGE, bindings.pixels),
+            texture(Gpu::written(if variant.hdr { HDR_FORMAT } else { TARGET_FORMAT }), Some(bindings.color)),
+            texture(Gpu::written(DEPTH_FORMAT), bindings.depth),
+            texture(Gpu::LOADED, bindings.host_depth),
+        ];
+        let (layout, pipeline) = match self.0.entry(variant) {
+            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
+            std::collections::hash_map::Entry::Vacant(place) => {
+                let layout = gpu.layout("world", bound.iter().map(|binding| binding.as_ref().map(|(kind, _)| *kind)));
+                let pipeline = variant.shader().pipeline(gpu, variant.root(), &[&layout])?;
+                place.insert((layout, pipeline))
+            }
+        };
+        let group = gpu.bind(layout, bound.map(|binding| binding.map(|(_, resource)| resource)));
+        dispatch(encoder, "trace world", pipeline, &group, (size + GROUP - 1) / GROUP);
+        Ok(())
+    }
+}
+
+pub(super) fn dispatch(
+    encoder: &mut wgpu::CommandEncoder,
+    label: &str,
+    pipeline: &wgpu::ComputePipeline,
+    group: &wgpu::BindGroup,
+    workgroups: UVec2,
+) {
+    let mut pass =
+        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None });
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, group, &[]);
+    pass.dispatch_workgroups(workgroups.x, workgroups.y, 1);
+}

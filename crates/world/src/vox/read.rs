@@ -1,0 +1,141 @@
+//! A file into a world.
+
+use glam::IVec3;
+
+use super::{
+    MAGIC, MODEL_SIDE,
+    chunks::Fields,
+    graph::{Graph, Transform},
+    material, world_from_vox,
+};
+use crate::{
+    Material, Palette, SparseVoxels, Storage, VoxelBox, World, WorldOptions,
+    error::{Result, WorldError, require},
+    parallel,
+};
+
+const MOST_VOXELS: u64 = 1 << 34;
+/// What one model takes at most while it is placed.
+const PLACING_BYTES: u64 = 96 << 20;
+
+#[derive(Clone, Copy)]
+struct StoredModel {
+    size: IVec3,
+    rows_at: u64,
+    count: usize,
+}
+
+#[derive(Default)]
+struct Outline {
+    models: Vec<StoredModel>,
+    graph: Graph,
+    palette: Palette,
+    /// Whether the models are the frames of an animation.
+    is_pack: bool,
+}
+
+/// Reads what a file shows at its first frame. Its models are merged into the world's voxels, later ones on top.
+///
+/// # Errors
+/// If it is no `.vox` file, is damaged, or spans more than a world can.
+pub fn read(file: &dyn Storage, options: &WorldOptions) -> Result<World> {
+    let Outline { models, graph, palette, is_pack } = outline(file)?;
+    let loose = (0..models.len()).take(if is_pack { 1 } else { usize::MAX }).map(|model| (model, Transform::IDENTITY));
+    let placements = if graph.is_empty() { loose.collect() } else { graph.placements()? };
+    let placements = placements.into_iter().map(|(index, transform)| {
+        Ok((*models.get(index).ok_or_else(|| WorldError::Damaged(format!("model {index} is missing")))?, transform))
+    });
+    let mut placements = placements.collect::<Result<Vec<_>>>()?;
+    placements.retain(|(model, _)| model.count > 0);
+    if placements.iter().map(|(model, _)| model.count as u64).sum::<u64>() > MOST_VOXELS {
+        return Err(WorldError::Limit("its scene places more than 2³⁴ voxels".into()));
+    }
+
+    let corners = placements.iter().flat_map(|(model, transform)| {
+        [IVec3::ZERO, model.size - 1]
+            .map(|corner| VoxelBox::cube(world_from_vox(transform.place(corner, model.size)), 1))
+    });
+    let bounds = corners.reduce(VoxelBox::union).unwrap_or(VoxelBox::cube(IVec3::ZERO, 1));
+    let mut world = World::new(bounds, palette, options)?;
+    for batch in placements.chunks((options.ram / PLACING_BYTES).clamp(1, 32) as usize) {
+        for voxels in parallel::map(batch.into(), |(model, transform)| place(file, model, transform)) {
+            world.paste(&voxels?)?;
+        }
+    }
+    world.store.bytes_read += file.size()?;
+    Ok(world)
+}
+
+fn place(file: &dyn Storage, model: StoredModel, transform: Transform) -> Result<SparseVoxels> {
+    let mut rows = vec![[0u8; 4]; model.count];
+    file.read_at(model.rows_at, rows.as_flattened_mut())?;
+    let mut voxels = SparseVoxels::default();
+    for [x, y, z, value] in rows {
+        let voxel = IVec3::new(x.into(), y.into(), z.into());
+        if voxel.cmpge(model.size).any() {
+            return Err(WorldError::Damaged(format!("voxel {voxel} lies outside its model of {}", model.size)));
+        }
+        voxels.set(world_from_vox(transform.place(voxel, model.size)), value);
+    }
+    Ok(voxels)
+}
+
+/// Reads all but the voxels.
+fn outline(file: &dyn Storage) -> Result<Outline> {
+    let file_end = file.size()?;
+    let read = |at: u64, len: usize| {
+        if at + len as u64 > file_end {
+            return Err(WorldError::damaged("it is cut short"));
+        }
+        let mut bytes = vec![0; len];
+        file.read_at(at, &mut bytes)?;
+        Ok(bytes)
+    };
+    require(file_end >= 4 && read(0, 4)? == MAGIC, "it is not a .vox file")?;
+    let (mut outline, mut size, mut at, mut end) = (Outline::default(), None, 8, 9);
+    while at < end {
+        let header = read(at, 12)?;
+        let mut fields = Fields(&header);
+        let (name, len, children) = (fields.bytes(4)?, fields.count()?, fields.count()?);
+        let content_at = at + 12;
+        at = content_at + len as u64;
+        let content = match name {
+            b"XYZI" => read(content_at, len.min(4))?,
+            _ => read(content_at, len)?,
+        };
+        let mut fields = Fields(&content);
+        match name {
+            b"MAIN" if end == 9 => end = if children == 0 { file_end } else { at + children as u64 },
+            _ if end == 9 => return Err(WorldError::damaged("it has no MAIN chunk")),
+            b"PACK" => outline.is_pack = true,
+            b"SIZE" => size = Some(IVec3::new(fields.int()?, fields.int()?, fields.int()?)),
+            b"XYZI" => {
+                let (count, size) = (fields.count()?, size.take());
+                let size = size.filter(|size| size.min_element() >= 0 && size.max_element() <= 8 * MODEL_SIDE);
+                let size = size.ok_or_else(|| WorldError::damaged("a model has no sound size"))?;
+                if count > (len - 4) / 4 || at > file_end {
+                    return Err(WorldError::damaged("a model is cut short"));
+                }
+                outline.models.push(StoredModel { size, rows_at: content_at + 4, count });
+            }
+            b"RGBA" => {
+                for (value, &[red, green, blue, _]) in (1..=255).zip(fields.bytes(4 * 255)?.as_chunks().0) {
+                    outline.palette[value].color = [red, green, blue];
+                }
+            }
+            b"MATL" | b"MATT" => {
+                let id = fields.int()?;
+                let material = match name {
+                    b"MATL" => material::from_attributes(&fields.attributes()?),
+                    _ => material::from_old_chunk(&mut fields)?,
+                };
+                if let Ok(value) = u8::try_from(id) {
+                    outline.palette[value] = Material { color: outline.palette[value].color, ..material };
+                }
+            }
+            b"nTRN" | b"nGRP" | b"nSHP" | b"LAYR" => outline.graph.add(name, &mut fields)?,
+            _ => {}
+        }
+    }
+    Ok(outline)
+}

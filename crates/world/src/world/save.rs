@@ -1,0 +1,199 @@
+//! The save format, which `docs/worlds.md` describes.
+
+use std::{io::Write, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use super::{World, WorldOptions};
+use crate::{
+    Generator, Model, Palette, Scenery, Storage, VoxelBox,
+    error::{Result, WorldError, require},
+    parallel,
+    scenery::Place,
+    store::{Record, State, compress, compress_block},
+    voxels::{BlockKey, Grid},
+};
+
+const MAGIC: &[u8; 12] = b"BRICKYARD\r\n\x1a";
+const VERSION: u32 = 1;
+const MOST_LIST_BYTES: usize = 1 << 30;
+const _: () = assert!(cfg!(target_endian = "little"), "words are saved as they lie in memory");
+
+#[derive(Serialize, Deserialize)]
+struct Contents {
+    bounds: VoxelBox,
+    occupied: VoxelBox,
+    clip: Option<VoxelBox>,
+    solid_voxels: u64,
+    generator: Option<String>,
+    directory: Record,
+    palettes: Vec<Palette>,
+    models: Vec<Option<SavedModel>>,
+    instances: Vec<Place>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedModel {
+    bounds: VoxelBox,
+    directory: Record,
+}
+
+/// A row of a directory. A record of no length stands for a block that edits have emptied.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Listed {
+    block: u64,
+    record: Record,
+}
+
+struct Writer<'a> {
+    out: &'a mut dyn Write,
+    offset: u64,
+}
+
+impl Writer<'_> {
+    fn put(&mut self, bytes: &[u8]) -> Result<Record> {
+        self.out.write_all(bytes)?;
+        self.offset += bytes.len() as u64;
+        Ok(Record::new(self.offset - bytes.len() as u64, bytes))
+    }
+
+    fn put_block(&mut self, grid: &Grid, key: BlockKey, compressed: &[u8]) -> Result<Listed> {
+        Ok(Listed { block: grid.index(key) as u64, record: self.put(compressed)? })
+    }
+
+    fn put_list(&mut self, bytes: &[u8]) -> Result<Record> {
+        if bytes.len() > MOST_LIST_BYTES {
+            return Err(WorldError::Limit("a save's lists of blocks and instances hold at most 1 GiB".into()));
+        }
+        self.put(&compress(bytes))
+    }
+
+    fn put_model(&mut self, model: &Model) -> Result<SavedModel> {
+        let blocks = model.blocks.iter().map(|(key, block)| self.put_block(&model.grid, *key, &compress_block(block)));
+        let directory = blocks.collect::<Result<Vec<_>>>()?;
+        Ok(SavedModel { bounds: model.bounds, directory: self.put_list(bytemuck::cast_slice(&directory))? })
+    }
+}
+
+fn read_directory(file: &dyn Storage, grid: &Grid, directory: Record) -> Result<Vec<(BlockKey, Record)>> {
+    let rows: Vec<Listed> = bytemuck::pod_collect_to_vec(&directory.read(file, MOST_LIST_BYTES)?);
+    let key = |row: &Listed| grid.key(row.block.try_into().ok()?);
+    let rows: Option<_> = rows.iter().map(|row| Some((key(row)?, row.record))).collect();
+    rows.ok_or_else(|| WorldError::damaged("a block lies out of bounds"))
+}
+
+fn read_model(file: &dyn Storage, saved: &SavedModel) -> Result<Model> {
+    let grid = Grid::new(saved.bounds, 1)?;
+    let blocks = read_directory(file, &grid, saved.directory)?.into_iter();
+    let blocks = blocks.map(|(key, record)| Ok((key, record.read_block(file)?))).collect::<Result<_>>()?;
+    Ok(Model { bounds: saved.bounds, grid, blocks })
+}
+
+impl World {
+    /// Whether a file that starts with these bytes is a save.
+    pub fn is_save(start: &[u8]) -> bool {
+        start.starts_with(MAGIC)
+    }
+
+    /// Opens a save. Its blocks are read, and checked, when they are needed.
+    ///
+    /// A generated world is saved as its edits, so `generator` is asked for the generator with the saved name.
+    ///
+    /// # Errors
+    /// If it is no save, is damaged or is of a later version, or if that generator is not given.
+    pub fn open(
+        file: Arc<dyn Storage>,
+        generator: impl FnOnce(&str) -> Option<Arc<dyn Generator>>,
+        options: &WorldOptions,
+    ) -> Result<Self> {
+        let (mut header, mut footer) = ([0; 16], Record::default());
+        let footer_at = file.size()?.saturating_sub(size_of::<Record>() as u64);
+        if footer_at >= header.len() as u64 {
+            file.read_at(0, &mut header)?;
+            file.read_at(footer_at, bytemuck::bytes_of_mut(&mut footer))?;
+        }
+        require(Self::is_save(&header), "it is not a saved world")?;
+        let version: u32 = bytemuck::pod_read_unaligned(&header[MAGIC.len()..]);
+        require(
+            version == VERSION,
+            &format!("it is of version {version}, and this brickyard reads version {VERSION}"),
+        )?;
+
+        let contents = footer.read(&*file, MOST_LIST_BYTES)?;
+        let contents: Contents = serde_json::from_slice(&contents).map_err(WorldError::damaged)?;
+        let generator = contents.generator.map(|name| {
+            let found = generator(&name).filter(|found| found.name() == name);
+            found.ok_or_else(|| WorldError::Invalid(format!("it holds edits to a world that \"{name}\" generates")))
+        });
+        let models =
+            contents.models.iter().map(|saved| saved.as_ref().map(|saved| read_model(&*file, saved)).transpose());
+        let scenery = Scenery::restore(contents.palettes, models.collect::<Result<_>>()?, contents.instances)?;
+        let mut world = Self::assemble(contents.bounds, scenery, generator.transpose()?, options)?;
+        let store = &mut world.store;
+        for (key, record) in read_directory(&*file, &store.grid, contents.directory)? {
+            store.list(key, (record.len > 0).then_some(record));
+        }
+        store.occupied = store.occupied.union(contents.occupied.intersection(store.grid.bounds));
+        (store.file, store.solid_voxels, world.clip) = (Some(file), contents.solid_voxels, contents.clip);
+        Ok(world)
+    }
+
+    /// Writes all but stamps and undo history, in the save format.
+    ///
+    /// # Errors
+    /// If writing fails, or the file that the world was opened from is damaged.
+    pub fn save_to(&mut self, out: &mut dyn Write) -> Result<()> {
+        self.without_stamps(|World { store, scenery, clip, .. }| {
+            let mut writer = Writer { out, offset: 0 };
+            writer.put(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+            let mut directory = Vec::new();
+            for batch in store.keys(State::Filled).collect::<Vec<_>>().chunks(store.batch_len().min(1024)) {
+                for (&key, compressed) in batch.iter().zip(parallel::map(batch.into(), |key| store.compressed(key))) {
+                    directory.extend(compressed?.map(|bytes| writer.put_block(&store.grid, key, &bytes)).transpose()?);
+                }
+            }
+            for key in store.keys(State::Cleared).filter(|_| store.generator.is_some()) {
+                directory.push(writer.put_block(&store.grid, key, &[])?);
+            }
+            let models =
+                scenery.models.iter().map(|model| model.as_ref().map(|model| writer.put_model(model)).transpose());
+            let contents = Contents {
+                bounds: store.grid.bounds,
+                occupied: store.occupied,
+                clip: *clip,
+                solid_voxels: if store.generator.is_some() { 0 } else { store.solid_voxels },
+                generator: store.generator.as_ref().map(|generator| generator.name()),
+                models: models.collect::<Result<_>>()?,
+                directory: writer.put_list(bytemuck::cast_slice(&directory))?,
+                palettes: scenery.palettes.iter().map(|(palette, _)| palette.clone()).collect(),
+                instances: scenery.places.clone(),
+            };
+            let footer = writer.put_list(&serde_json::to_vec(&contents).map_err(std::io::Error::from)?)?;
+            writer.put(bytemuck::bytes_of(&footer))?;
+            Ok(writer.out.flush()?)
+        })
+    }
+
+    /// Saves to a file, which may be the one that it was opened from. Whenever the process or the machine stops, the
+    /// path holds the old file or the new one, whole.
+    ///
+    /// # Errors
+    /// As for [`Self::save_to`].
+    #[cfg(feature = "native")]
+    pub fn save(&mut self, path: impl AsRef<std::path::Path>) -> Result<()> {
+        // A link is written through, as other programs do.
+        let path = path.as_ref().canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().unwrap_or(&path);
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        if let Ok(old) = path.metadata() {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        self.save_to(&mut std::io::BufWriter::new(draft.as_file_mut()))?;
+        draft.as_file().sync_all()?;
+        draft.persist(&path).map_err(|failure| failure.error)?;
+        #[cfg(unix)]
+        std::fs::File::open(folder)?.sync_all()?;
+        Ok(())
+    }
+}
