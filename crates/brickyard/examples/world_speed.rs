@@ -4,7 +4,10 @@
 
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
-use std::{error::Error, time::Instant};
+use std::{
+    error::Error,
+    time::{Duration, Instant},
+};
 
 use brickyard::{
     Gpu, World,
@@ -15,6 +18,10 @@ use brickyard::{
 use serde_json::json;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
+
+/// As in the `brickyard` command. Edits allocate and free on many threads at once.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const BUDGET: u64 = 8 << 30;
 
@@ -49,17 +56,32 @@ fn milliseconds(work: impl FnOnce() -> Result) -> Result<f64> {
     work().map(|()| 1e3 * start.elapsed().as_secs_f64())
 }
 
-/// Steps of 1.5 times, from the size of the world up.
+/// Every frame adds a model, until the pool has grown three times. Each step gives the upload in which the buffers
+/// are swapped, and the slowest from its start until the old one is freed. Both include that of the model.
 fn growth(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer) -> Result {
+    let noise = |at: IVec3| at.dot(IVec3::new(1, 17, 101)) as u8;
+    let model = Model::new(&SparseVoxels::from_fn(VoxelBox::cube(IVec3::ZERO, 64), noise))?;
+    let (mut added, mut times) = (Vec::new(), Vec::new());
     renderer.upload(world)?;
-    for _ in 0..4 {
-        gpu.wait()?;
-        let before = renderer.statistics();
-        let ms = milliseconds(|| Ok(renderer.reserve(world, before.spare_bytes + before.held_bytes / 2)?))?;
-        let after = renderer.statistics();
-        println!("{}", json!({"growth_ms": ms, "steps": after.growths - before.growths, "to_bytes": after.held_bytes}));
+    for _ in 0..3 {
+        let (before, mut first, mut last) = (renderer.statistics(), None, usize::MAX);
+        while times.len() < last {
+            gpu.wait()?;
+            std::thread::sleep(Duration::from_millis(1));
+            added.push(world.scenery.add_model(model.clone()));
+            times.push(milliseconds(|| Ok(renderer.upload(world)?))?);
+            let now = renderer.statistics();
+            first = first.or((now.held_bytes != before.held_bytes).then_some(times.len() - 1));
+            last = if now.growths == before.growths { last } else { last.min(times.len() + 40) };
+        }
+        let slowest = times[first.unwrap_or(0)..].iter().copied().fold(0.0, f64::max);
+        let other = times[first.unwrap_or(0).saturating_sub(1)];
+        println!(
+            "{}",
+            json!({"growth_ms": slowest, "swap_ms": times[last - 41], "frame_before_ms": other, "to_bytes": renderer.statistics().held_bytes})
+        );
     }
-    Ok(())
+    added.into_iter().try_for_each(|id| Ok(world.scenery.remove_model(id).map(drop)?))
 }
 
 /// From working out each transform to the end of the upload.
@@ -92,7 +114,9 @@ fn edits(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer, random: &mu
     let anywhere = |random: &mut Random| VoxelBox::cube(random.within(region) & -BRICK, BRICK);
     let candidates = (0..8_000_000).map(|_| anywhere(random));
     let solid: Vec<_> = candidates.filter(|&brick| world.is_occupied(brick) == Ok(true)).collect();
-    for (is_solid, batch) in [(true, 4096), (true, 32768), (true, 262_144), (false, 32768)] {
+    // The first edit to a block also moves it to where it has room to grow.
+    let rounds = [(true, 16384), (true, 16384), (true, 4096), (true, 65536), (false, 16384)];
+    for (round, (is_solid, batch)) in rounds.into_iter().enumerate() {
         let (mut bricks, mut ms, uploaded) = (0, 0.0, renderer.statistics().uploaded_bytes);
         while bricks < 1_000_000 {
             let mut corners: Vec<_> = (0..batch)
@@ -112,6 +136,7 @@ fn edits(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer, random: &mu
         }
         let line = json!({
             "edits": if is_solid { "in solid bricks" } else { "anywhere" },
+            "millions_before": round,
             "batch": batch,
             "bricks_per_second": (1e3 * bricks as f64 / ms).round(),
             "uploaded_bytes_per_brick": (renderer.statistics().uploaded_bytes - uploaded) / bricks as u64,

@@ -11,3 +11,4 @@ mod s3;
 mod servers;
 mod support;
 mod web;
+mod worlds;

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::BLOCK;
 
-pub(super) const WATER: f32 = 48.0;
+/// Its voxels end at a multiple of 16, so coarser levels have the same surface.
+pub(super) const WATER: f32 = 47.0;
 /// No slope is steeper, which a test checks.
 pub(super) const STEEPEST: f32 = 2.5;
 pub(super) const TREE_LINE: f32 = 760.0;
@@ -55,6 +56,7 @@ pub(super) fn fill(corner: IVec3, step: i32, voxels: &mut [u8]) {
         let slope = Vec2::new(near[1] - near[0], far[0] - near[0]).length() / (LATTICE * step) as f32;
         let ragged = ground + 170.0 * smooth(at / 190.0, 12) + 40.0 * random(spot, 13) - 105.0;
         let cover = match () {
+            _ if ground < WATER - 3.0 - 5.0 * random(spot, 14) => Stuff::Needle,
             _ if ground < WATER + 1.0 + 3.0 * random(spot, 14) => Stuff::Sand,
             _ if ragged > SNOW_LINE && slope < 0.95 => Stuff::Snow,
             _ if ragged > TREE_LINE + 90.0 || slope > 0.9 => Stuff::Rock,

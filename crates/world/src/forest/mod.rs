@@ -93,7 +93,7 @@ pub fn forest(options: &WorldOptions) -> Result<(World, Creatures)> {
         let (kind, shade) = (value.saturating_sub(1) / SHADES, value.saturating_sub(1) % SHADES);
         let color = COLORS.get(usize::from(kind)).unwrap_or(&[0; 3]);
         let matte = Material::matte(color.map(|part| (f32::from(part) * (0.86 + 0.07 * f32::from(shade))) as u8));
-        if kind == Stuff::Water as u8 { Material { glass: 0.8, metal: 1.0, roughness: 0.2, ..matte } } else { matte }
+        if kind == Stuff::Water as u8 { Material { glass: 0.6, metal: 0.45, roughness: 0.15, ..matte } } else { matte }
     });
     let mut world = World::generated(BOUNDS, palette, Arc::new(Valley), options)?;
     let creatures = Creatures::release(&mut world)?;
@@ -109,7 +109,7 @@ pub fn flight(seconds: f32) -> Camera {
 
 /// Afternoon sun, and haze.
 pub fn light() -> Light {
-    Light { sun: Vec3::new(-0.7, 0.6, 0.25), sun_color: Vec3::new(1.6, 1.35, 0.95), fog: 7e-5, ..Light::default() }
+    Light { sun: Vec3::new(-0.7, 0.6, 0.25), sun_color: Vec3::new(1.6, 1.35, 0.95), fog: 5e-5, ..Light::default() }
 }
 
 /// The height of the ground, as it is generated.

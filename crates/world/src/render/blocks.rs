@@ -1,23 +1,36 @@
 //! The blocks that are on the GPU.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use rustc_hash::FxHashMap;
 
 use super::{
     pool::{Pool, Span},
     table::{Table, Whereabouts},
+    uploads::Writes,
 };
 use crate::{
     error::Result,
+    parallel,
     store::{State, Store},
     voxels::{Bits, Block, BlockKey},
 };
 
+/// The blocks that one task patches, and the tasks whose words are held at once.
+const TASK_BLOCKS: usize = 64;
+const TASKS: usize = 256;
+
 pub(super) struct Resident {
     span: Span,
     layout: u64,
-    /// How much of the block has been written.
-    len: usize,
-    pub(super) live_words: u32,
+    /// Patches set it from many threads.
+    live_words: AtomicU32,
+}
+
+impl Resident {
+    pub(super) fn live_bytes(&self) -> u64 {
+        4 * u64::from(self.live_words.load(Ordering::Relaxed))
+    }
 }
 
 pub(super) struct Blocks {
@@ -47,30 +60,41 @@ impl Blocks {
     pub(super) fn place(&mut self, key: BlockKey, block: &Block, mut span: Span) {
         self.pool.write(&mut span, 0, block.words());
         self.table.set(key, Whereabouts::At(span.address));
-        let (layout, len, live_words) = (block.layout(), block.words().len(), block.live_words());
-        self.residents.insert(key, Resident { span, layout, len, live_words });
+        self.residents.insert(key, Resident { span, layout: block.layout(), live_words: block.live_words().into() });
         self.placed += 1;
     }
 
-    /// Brings a resident block up to date where it lies, and says whether that could be done.
-    pub(super) fn patch(&mut self, key: BlockKey, block: &Block, changed: Bits) -> bool {
-        let words = block.words();
-        let Some(resident) = self.residents.get_mut(&key).filter(|resident| words.len() <= resident.span.len as usize)
-        else {
-            return false;
-        };
-        if resident.layout == block.layout() {
-            self.pool.write(&mut resident.span, resident.len, &words[resident.len..]);
-            if changed.0.iter().map(|bits| bits.count_ones()).sum::<u32>() > 48 {
-                self.pool.write(&mut resident.span, 0, &words[..512]);
-            } else {
-                changed.iter().for_each(|entry| self.pool.write(&mut resident.span, entry, &words[entry..=entry]));
+    /// Brings changed blocks up to date where they lie, and returns those for which that cannot be done.
+    pub(super) fn patch(&mut self, store: &Store, changes: &[(&BlockKey, &Bits)]) -> Vec<BlockKey> {
+        // The time goes in cache misses, which many cores can wait for at once.
+        let residents = &self.residents;
+        let gather = |changes: &[(&BlockKey, &Bits)]| {
+            let (mut writes, mut failed) = (Writes::default(), Vec::new());
+            for &(&key, &changed) in changes {
+                let fits = |(resident, block): &(&Resident, &Block)| {
+                    resident.layout == block.layout() && block.words().len() <= resident.span.len as usize
+                };
+                let Some((resident, block)) = residents.get(&key).zip(store.get(key)).filter(fits) else {
+                    failed.push(key);
+                    continue;
+                };
+                resident.live_words.store(block.live_words(), Ordering::Relaxed);
+                block
+                    .patches(changed)
+                    .for_each(|(offset, run)| writes.push(resident.span.address + offset as u32, run));
             }
-        } else {
-            self.pool.write(&mut resident.span, 0, words);
+            (writes, failed)
+        };
+        let mut unpatched = Vec::new();
+        for changes in changes.chunks(TASKS * TASK_BLOCKS) {
+            for (writes, failed) in parallel::map(changes.chunks(TASK_BLOCKS).collect(), gather) {
+                self.pool.uploads.write_all(&self.pool.buffer, writes);
+                unpatched.extend(failed);
+            }
         }
-        (resident.layout, resident.len, resident.live_words) = (block.layout(), words.len(), block.live_words());
-        true
+        // Their spans do not know that they were written, so they must not be freed before this lands.
+        self.pool.flush();
+        unpatched
     }
 
     /// Frees a block, and says whether it was resident.

@@ -36,7 +36,7 @@ pub(super) struct Mirror {
     /// `None` while the whole world is resident.
     pub(super) policy: Option<Policy>,
     loads: Loads,
-    /// Blocks that are wanted, and wait for their turn or for room.
+    /// Blocks that are wanted, and wait for their turn.
     waiting: VecDeque<BlockKey>,
     /// The frame that is being prepared.
     frame: u64,
@@ -53,7 +53,8 @@ impl Mirror {
         let words = keys.iter().map(|&key| Some(store.get(key)?.words().len().next_multiple_of(4) as u64));
         let (whole, least) =
             (words.sum::<Option<u64>>().map(|words| 4 * words), 4 * store.grid.len() as u64 + HEADROOM);
-        let pool = Pool::new(gpu, budget, Marks::bytes_for(&store.grid), least + whole.unwrap_or(0))?;
+        let first_bytes = least + whole.unwrap_or(0);
+        let pool = Pool::new(gpu, executor.clone(), budget, Marks::bytes_for(&store.grid), first_bytes)?;
         let fits = whole.is_some_and(|whole| least + whole <= pool.most_bytes());
         let mut mirror = Self {
             blocks: Blocks::new(pool, store)?,
@@ -76,9 +77,7 @@ impl Mirror {
             // With the coarsest block there from the start, no frame has a hole.
             mirror.page()?;
             store.load_more([root])?;
-            if !mirror.admit(store, root)? {
-                return Err(mirror.blocks.pool.overflow("the world's index and its coarsest block"));
-            }
+            mirror.admit(store, root)?;
         }
         mirror.blocks.flush();
         Ok(mirror)
@@ -121,8 +120,12 @@ impl Mirror {
     /// Makes a block in RAM resident, and says whether there was room. One that `is_edited` gets room to grow.
     fn place(&mut self, store: &Store, key: BlockKey, is_edited: bool) -> Result<bool> {
         let Some(block) = store.get(key) else { return Ok(false) };
-        let words = block.words().len().max(if is_edited { block.roomy_words() } else { 0 });
-        Ok(self.make_room(words)?.map(|span| self.blocks.place(key, block, span)).is_some())
+        let words = block.words().len() * if is_edited { 3 } else { 2 } / 2;
+        let span = match key == store.grid.root() {
+            true => Some(self.insist(words, "the world's coarsest block")?),
+            false => self.make_room(words)?,
+        };
+        Ok(span.map(|span| self.blocks.place(key, block, span)).is_some())
     }
 
     /// Ends the load of a block that is empty or in RAM, unless there is no room for it.
@@ -139,14 +142,10 @@ impl Mirror {
 
     /// Takes in the store's changes, and says whether there were any.
     pub(super) fn follow_edits(&mut self, store: &mut Store) -> Result<bool> {
-        let changes = std::mem::take(&mut store.changes);
+        let mut changes = std::mem::take(&mut store.changes);
         // Patches go first: making room for a block that moves could evict one that has not been patched yet.
-        let mut moved = Vec::new();
-        for (&key, &changed) in &changes {
-            if !store.get(key).is_some_and(|block| self.blocks.patch(key, block, changed)) {
-                moved.push((key, self.blocks.has(key)));
-            }
-        }
+        let unpatched = self.blocks.patch(store, &changes.iter().collect::<Vec<_>>());
+        let moved: Vec<_> = unpatched.into_iter().map(|key| (key, self.blocks.has(key))).collect();
         for &(key, _) in &moved {
             self.blocks.evict(key);
             self.blocks.table.set(key, if store.is_filled(key) { Whereabouts::Missing } else { Whereabouts::Empty });
@@ -169,7 +168,12 @@ impl Mirror {
         if let Some(policy) = self.policy.as_mut().filter(|_| !changes.is_empty()) {
             policy.residency.view_changed();
         }
-        Ok(!changes.is_empty())
+        let is_changed = !changes.is_empty();
+        // Its room is kept for the next edits, unless it is far too much.
+        changes.clear();
+        changes.shrink_to(1 << 15);
+        store.changes = changes;
+        Ok(is_changed)
     }
 
     pub(super) fn view_changed(&mut self) {
@@ -198,7 +202,8 @@ impl Mirror {
         self.waiting.extend(self.loads.receive(store)?);
 
         let (mut words, most_loads) = (0, MOST_LOADS.min(8 * store.batch_len()));
-        while words < UPLOAD_WORDS_PER_FRAME {
+        // Waiting for the pool to grow costs a frame or two of detail; outrunning it would stall this one.
+        while words < UPLOAD_WORDS_PER_FRAME && !self.blocks.pool.is_growing() {
             let may_start = self.loads.len() < most_loads;
             let wanted = |policy: &mut Policy| policy.residency.next_load(&Anything).map(block_of);
             let next = self.waiting.pop_front().or_else(|| self.policy.as_mut().filter(|_| may_start).and_then(wanted));
@@ -207,7 +212,8 @@ impl Mirror {
                 continue;
             }
             if !self.admit(store, key)? {
-                self.waiting.push_front(key);
+                // If it is still wanted, a later report asks for it again.
+                self.page()?.admit(key, false);
                 break;
             }
             words += store.get(key).map_or(0, |block| block.words().len());
@@ -268,7 +274,10 @@ impl Mirror {
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        let is_quiet = self.heard_at >= self.streamed_at && self.waiting.is_empty() && self.loads.len() == 0;
+        let is_quiet = !self.blocks.pool.is_growing()
+            && self.heard_at >= self.streamed_at
+            && self.waiting.is_empty()
+            && self.loads.len() == 0;
         self.policy.as_ref().is_none_or(|policy| is_quiet && policy.residency.is_settled())
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod exact;
+mod growth;
 mod loads;
 mod marks;
 mod mirror;
@@ -149,7 +150,6 @@ impl WorldRenderer {
         view.validate()?;
         check_target(view, &target)?;
         let means = (view.samples > 1).then(|| self.means(view)).transpose()?;
-        self.gpu.device.poll(wgpu::PollType::Poll).ok();
 
         let mut replica = self.follow(world)?;
         let Replica { mirror, props, .. } = &mut replica;
@@ -164,7 +164,7 @@ impl WorldRenderer {
         let sample = last.filter(|last| !is_changed && last.coarsening == coarsening && means.is_some());
         let sample = sample.map_or(0, |last| last.sample.saturating_add(1));
         let uniform = FrameUniform { sample, ..replica.uniform(world, view, coarsening) };
-        self.gpu.queue.write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        replica.mirror.blocks.pool.uploads.write_whole(encoder, &self.uniform, bytemuck::bytes_of(&uniform));
 
         let variant = Variant {
             paged: replica.mirror.policy.is_some(),
@@ -206,7 +206,7 @@ impl WorldRenderer {
         let (blocks, grid) = (&mirror.blocks, &mirror.blocks.table.grid);
         let finest_entries = u64::from(grid.levels[0].padded.element_product());
         let mut words = [finest_entries, grid.len() as u64 - finest_entries];
-        blocks.residents.iter().for_each(|(key, resident)| words[key.level().min(1)] += u64::from(resident.live_words));
+        blocks.residents.iter().for_each(|(key, resident)| words[key.level().min(1)] += resident.live_bytes() / 4);
         GpuStatistics {
             is_whole: mirror.policy.is_none(),
             blocks: blocks.residents.len() as u64,
@@ -222,12 +222,14 @@ impl WorldRenderer {
 
     /// Takes the replica, brought up to date.
     fn follow(&mut self, world: &mut World) -> Result<Replica> {
+        self.gpu.device.poll(wgpu::PollType::Poll).ok();
         let watched = std::mem::take(&mut world.watched);
         let known = self.replica.take().filter(|replica| replica.watched == watched);
         let (mut mirror, mut props) = match known {
             Some(Replica { mirror, props, .. }) => (mirror, props),
             None => (Mirror::new(&self.gpu, self.budget, self.executor.clone(), &mut world.store)?, Props::default()),
         };
+        mirror.blocks.pool.tend()?;
         self.is_changed |= mirror.follow_edits(&mut world.store)?;
         self.is_changed |= props.follow(&mut mirror, &world.scenery, world.store.grid.origin)?;
         mirror.blocks.flush();
@@ -263,7 +265,7 @@ impl Replica {
 }
 
 fn held_bytes(mirror: &Mirror, budget: u64) -> u64 {
-    mirror.blocks.pool.buffer.size() + Uploads::bytes_for(budget) + Marks::bytes_for(&mirror.blocks.table.grid)
+    mirror.blocks.pool.held_bytes() + Uploads::bytes_for(budget) + Marks::bytes_for(&mirror.blocks.table.grid)
 }
 
 fn check_target(view: &WorldView, target: &WorldTarget) -> Result<()> {

@@ -93,7 +93,7 @@ impl Policy {
             // What is in view is what game logic is likely to ask about.
             store.touch(key);
             let resident = blocks.residents.get(&key);
-            heard.used_bytes += resident.map_or(0, |resident| 4 * u64::from(resident.live_words));
+            heard.used_bytes += resident.map_or(0, |resident| resident.live_bytes());
             match self.find(key, |node| set(&mut heard.feedback.nodes, node)) {
                 (_, Link::Slot(Slot(slot))) => {
                     set(&mut heard.feedback.slots, slot);
@@ -103,10 +103,12 @@ impl Policy {
             }
         }
         heard.feedback.requests = requests.into_iter().map(|(entry, votes)| Request { entry, votes }).collect();
+        // So the policy knows that the view is incomplete, and coarsens it if they find no room.
+        heard.feedback.dropped = heard.lost.len() as u32;
         heard
     }
 
-    /// Ends the load of a block, which is now resident or known to be empty.
+    /// Ends the load of a block. One that is not resident is empty, or found no room.
     pub(super) fn admit(&mut self, key: BlockKey, is_resident: bool) {
         let page = PageKey { layer: LAYER, level: key.level() as u8, position: key.position().as_uvec3() };
         let takes_slot = is_resident || self.residency.is_floor(page);

@@ -1,10 +1,15 @@
 //! The one buffer that holds a world's tables, blocks, models, palettes and instances.
 
-use brickyard_paging::Gpu;
-use bytesize::ByteSize;
-use wgpu::BufferUsages;
+use std::sync::Arc;
 
-use super::uploads::Uploads;
+use brickyard_paging::Gpu;
+use brickyard_streaming::Executor;
+use bytesize::ByteSize;
+
+use super::{
+    growth::{Growth, pool_buffer},
+    uploads::Uploads,
+};
 use crate::{
     error::{Result, WorldError},
     ranges::Ranges,
@@ -22,7 +27,7 @@ pub(super) struct Span {
 }
 
 pub(super) struct Pool {
-    gpu: Gpu,
+    growth: Growth,
     pub(super) buffer: wgpu::Buffer,
     pub(super) uploads: Uploads,
     pub(super) growths: u32,
@@ -34,12 +39,12 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    /// `beside` is what else counts against the budget. It starts with room for `bytes`, if that fits.
-    pub(super) fn new(gpu: &Gpu, budget: u64, beside: u64, bytes: u64) -> Result<Self> {
+    /// `beside` is what else counts against the budget. It starts with room for `bytes` and some more, if that fits.
+    pub(super) fn new(gpu: &Gpu, executor: Arc<dyn Executor>, budget: u64, beside: u64, bytes: u64) -> Result<Self> {
         let limits = gpu.device.limits();
         let mut pool = Self {
-            gpu: gpu.clone(),
-            buffer: Self::buffer(gpu, 16)?,
+            growth: Growth::new(gpu, executor),
+            buffer: pool_buffer(gpu, 16)?,
             uploads: Uploads::new(gpu, budget)?,
             growths: 0,
             ranges: Ranges::default(),
@@ -47,13 +52,8 @@ impl Pool {
             share: budget.saturating_sub(beside + Uploads::bytes_for(budget)),
             device_limit: limits.max_buffer_size.min(limits.max_storage_buffer_binding_size).min(MOST_BYTES),
         };
-        pool.buffer = Self::buffer(gpu, pool.size_for(bytes).max(16))?;
+        pool.buffer = pool_buffer(gpu, pool.size_for(bytes + bytes / 4).max(16))?;
         Ok(pool)
-    }
-
-    fn buffer(gpu: &Gpu, bytes: u64) -> Result<wgpu::Buffer> {
-        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
-        Ok(gpu.allocate(bytes, || gpu.buffer("world", bytes, usage))?)
     }
 
     /// The largest that it gets. An eighth of its share is left for the buffer that the last step copies from.
@@ -82,28 +82,46 @@ impl Pool {
     pub(super) fn reserve(&mut self, bytes: u64) -> Result<bool> {
         let needed = bytes.saturating_add(4 * self.ranges.end());
         let fits = needed <= self.most_bytes();
-        if fits && needed > self.buffer.size() {
+        if fits {
             self.grow(needed)?;
         }
         Ok(fits)
     }
 
+    /// Grows at once, to at least this many bytes.
     fn grow(&mut self, bytes: u64) -> Result<()> {
-        let larger = Self::buffer(&self.gpu, self.size_for(bytes))?;
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(&self.buffer, 0, &larger, 0, None);
-        self.gpu.queue.submit([encoder.finish()]);
-        (self.buffer, self.growths) = (larger, self.growths + 1);
+        while self.buffer.size() < bytes {
+            self.growth.start(self.size_for(bytes.max(self.buffer.size() / 2 * 3)), false);
+            self.growths += u32::from(self.growth.finish(&mut self.buffer, true)?);
+            self.uploads.bind(&self.buffer);
+        }
         Ok(())
+    }
+
+    /// Starts to grow once it is nearly full, and ends doing so, without waiting. Call it every frame.
+    pub(super) fn tend(&mut self) -> Result<()> {
+        self.growths += u32::from(self.growth.finish(&mut self.buffer, false)?);
+        self.uploads.rest(&self.buffer);
+        let size = self.buffer.size();
+        if 4 * self.ranges.end() > size - size / 8 && size < self.most_bytes() {
+            self.growth.start(self.size_for(size / 2 * 3), true);
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_growing(&self) -> bool {
+        self.growth.bytes() > 0
+    }
+
+    pub(super) fn held_bytes(&self) -> u64 {
+        self.buffer.size() + self.growth.bytes()
     }
 
     /// `None` if there is no room.
     pub(super) fn allocate(&mut self, words: usize) -> Result<Option<Span>> {
         let len = (words.max(1) as u64).next_multiple_of(4);
         let Some(address) = self.ranges.take(len, self.most_bytes() / 4) else { return Ok(None) };
-        if 4 * self.ranges.end() > self.buffer.size() {
-            self.grow((4 * self.ranges.end()).max(self.buffer.size() / 2 * 3))?;
-        }
+        self.grow(4 * self.ranges.end())?;
         Ok(Some(Span { address: address as u32, len: len as u32, written: 0 }))
     }
 

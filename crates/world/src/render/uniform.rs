@@ -53,6 +53,9 @@ impl FrameUniform {
         // A fixed level that does not fit gives way in the distance first.
         let is_fixed = view.level.is_some() && coarsening == 0.0;
         let per_pixel = if is_fixed { 0.0 } else { 2.0 * coarsening.exp2() / view.size.y as f32 };
+        let spread = per_pixel * rays.direction[2].length() as f32;
+        // Otherwise no coarsening would ever give up the block round the eye.
+        let setback = if coarsening > 0.0 { 16.0 } else { 0.0 };
         let (clip_z, clip_w, miss_depth) = match view.eye {
             Eye::Camera(_) => (Vec4::ZERO, Vec4::ZERO, f32::INFINITY),
             Eye::Matrices { world_from_view, clip_from_view } => {
@@ -63,9 +66,9 @@ impl FrameUniform {
         };
         Self {
             origin: (rays.origin[0] - table.grid.origin.as_dvec3()).as_vec3(),
-            footprint: per_pixel * rays.origin[2].length() as f32,
+            footprint: per_pixel * rays.origin[2].length() as f32 + setback * spread,
             origin_right: rays.origin[1].as_vec3(),
-            spread: per_pixel * rays.direction[2].length() as f32,
+            spread,
             origin_up: rays.origin[2].as_vec3(),
             finest: view.level.unwrap_or(0).min(coarsest),
             direction: rays.direction[0].as_vec3(),

@@ -4,6 +4,7 @@
 
 #[cfg(feature = "native")]
 mod file;
+mod loan;
 mod rewrite;
 mod source;
 mod storage;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 #[cfg(feature = "native")]
 pub use self::file::FileStorage;
+use self::loan::Loan;
 pub use self::{
     source::Generator,
     storage::{MemoryStorage, Storage},
@@ -259,34 +261,5 @@ impl Store {
             Some((record, storage)) => record.read_compressed(&**storage).map(Some),
             None => Ok(self.get(key).filter(|_| self.cache[&key].is_dirty).map(compress_block)),
         }
-    }
-
-    /// Takes a block that is loaded or empty, to be [put back](Self::put_back).
-    fn take(&mut self, key: BlockKey) -> Option<Box<Block>> {
-        let block = self.cache.get_mut(&key)?.block.take()?;
-        self.held -= block.held_bytes();
-        self.solid_voxels =
-            self.solid_voxels.wrapping_sub(if key.level() == 0 { block.solid_voxels().into() } else { 0 });
-        Some(block)
-    }
-
-    fn put_back(&mut self, key: BlockKey, block: Box<Block>, changed: Bits) {
-        let is_changed = changed != Bits::default();
-        if is_changed {
-            self.changes.entry(key).or_default().add(&changed);
-            self.states[self.grid.index(key)] = if block.is_empty() { State::Cleared } else { State::Filled };
-            if let Some(Stored { record, is_spilled: true }) = self.stored.remove(&key) {
-                self.spill_space.give_back(record.offset, record.len);
-            }
-        }
-        if block.is_empty() {
-            self.cache.remove(&key);
-            return;
-        }
-        self.held += block.held_bytes();
-        self.solid_voxels =
-            self.solid_voxels.wrapping_add(if key.level() == 0 { block.solid_voxels().into() } else { 0 });
-        let cached = self.cache.entry(key).or_insert(Cached { block: None, used: self.clock, is_dirty: true });
-        (cached.block, cached.is_dirty) = (Some(block), cached.is_dirty || is_changed);
     }
 }

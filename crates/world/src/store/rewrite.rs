@@ -1,25 +1,42 @@
-//! The one way in which voxels change: bricks are rewritten, a block to a task, and then the levels above them.
+//! The one way in which voxels change: bricks are rewritten, a block to a task, and each block's parent follows it.
 
 use glam::IVec3;
 
-use super::Store;
+use super::{Loan, Store};
 use crate::{
     BLOCK, BRICK, Brick, VoxelBox, brick_offset,
     error::Result,
     parallel,
     voxels::{
-        Bits, Block, BlockKey,
+        Bits, Block, BlockKey, Grid,
         brick::{self, Halved, index_in_cube},
     },
 };
 
-/// What became of one block.
-struct Rewritten {
-    key: BlockKey,
-    block: Box<Block>,
-    changed: Bits,
-    /// The bricks whose part of the next level must follow.
-    halved: Vec<(usize, Halved)>,
+const BOXES_A_TASK: usize = 1024;
+
+/// A block that an edit touches. It is followed by those under it.
+struct Node<'a> {
+    loan: Loan,
+    /// On the finest level, the boxes that touch it, by their indices.
+    boxes: &'a [(BlockKey, usize)],
+}
+
+/// What a block hands to its parent.
+struct Outcome<R> {
+    /// The bricks whose part of the next level must follow, each by its place among the 16³ under the parent.
+    halved: Vec<(IVec3, Halved)>,
+    results: Vec<R>,
+    occupied: VoxelBox,
+}
+
+struct Edit<'a, F> {
+    grid: &'a Grid,
+    boxes: &'a [VoxelBox],
+    paint: &'a F,
+    occupied: VoxelBox,
+    /// A generator's coarse levels may hold what its finest does not, and that should not outlast an edit there.
+    always_passes_up: bool,
 }
 
 impl Store {
@@ -34,88 +51,119 @@ impl Store {
         paint: impl Fn(IVec3, &mut Brick, &Bits) -> Option<R> + Sync,
         results: &mut Vec<R>,
     ) -> Result<()> {
-        // A generator's coarse levels may hold what its finest does not, and should not outlast an edit there.
-        let is_approximate = self.generator.is_some();
-        let skips_air = only_solid && !is_approximate;
-        let mut touched = Vec::with_capacity(boxes.len());
-        for (index, &region) in boxes.iter().enumerate() {
-            let keys = self.grid.keys_in(region).filter(|&key| !skips_air || self.is_filled(key));
-            touched.extend(keys.map(|key| (key, index)));
-        }
-        touched.sort_unstable_by_key(|&(key, _)| key);
+        let always_passes_up = self.generator.is_some();
+        let (store, skips_air) = (&*self, only_solid && !always_passes_up);
+        let touches = |first: usize| {
+            let mut touched = Vec::new();
+            for (index, &region) in boxes.iter().enumerate().skip(first).take(BOXES_A_TASK) {
+                let keys = store.grid.keys_in(region).filter(|&key| !skips_air || store.is_filled(key));
+                keys.for_each(|key| touched.push((key, index)));
+            }
+            touched
+        };
+        let mut touched = parallel::map((0..boxes.len()).step_by(BOXES_A_TASK).collect(), touches).concat();
+        parallel::sort(&mut touched);
         let by_block: Vec<_> = touched.chunk_by(|a, b| a.0 == b.0).collect();
 
         for batch in by_block.chunks(self.batch_len()) {
-            self.load_with_ancestors(batch.iter().map(|run| run[0].0).collect())?;
-            let tasks = batch.iter().map(|run| (run, self.take(run[0].0))).collect();
-            let (grid, occupied) = (&self.grid, self.occupied);
-            let done = parallel::map(tasks, |(run, block)| {
-                let (key, mut results, mut grown) = (run[0].0, Vec::new(), occupied);
-                let corner = grid.region(key).min;
-                let within = VoxelBox::cube(corner, BLOCK).intersection(grid.bounds);
-                let bricks = bricks_in(run.iter().map(|&(_, index)| boxes[index].intersection(within).moved(-corner)));
-                let rewritten = rewrite_block(key, block, is_approximate, &bricks, |index, inside, voxels| {
-                    let corner = corner + BRICK * brick_offset(index);
-                    results.extend(paint(corner, voxels, inside));
-                    if !grown.contains(corner) || !grown.contains(corner + (BRICK - 1)) {
-                        grown = grown.union(brick::solid_bounds(corner, voxels));
-                    }
-                });
-                (rewritten, results, grown)
-            });
-            let mut level = Vec::with_capacity(done.len());
-            for (rewritten, returned, grown) in done {
-                self.occupied = self.occupied.union(grown);
-                results.extend(returned);
-                level.push(rewritten);
-            }
-            while !level.is_empty() {
-                level = self.pass_up(level, is_approximate);
-            }
+            let tree = with_ancestors(batch, self.grid.root());
+            self.load(tree.iter().map(|(key, _)| *key))?;
+            let mut nodes: Vec<_> = tree.into_iter().map(|(key, boxes)| Node { loan: self.lend(key), boxes }).collect();
+            let edit = Edit { grid: &self.grid, boxes, paint: &paint, occupied: self.occupied, always_passes_up };
+            let outcome = edit.apply(&mut nodes);
+            self.occupied = outcome.occupied;
+            results.extend(outcome.results);
+            nodes.into_iter().for_each(|node| self.take_back(node.loan));
         }
         Ok(())
     }
+}
 
-    /// `keys` are sorted, and of the finest level.
-    fn load_with_ancestors(&mut self, keys: Vec<BlockKey>) -> Result<()> {
-        let parents = |keys: &Vec<BlockKey>| {
-            let mut parents: Vec<_> = keys.iter().map(|key| key.parent()).collect();
-            parents.dedup();
-            Some(parents)
-        };
-        self.load(std::iter::successors(Some(keys), parents).take(self.grid.levels.len()).flatten())
+/// The tree over some sorted blocks of the finest level, each block before those under it.
+fn with_ancestors<'a>(blocks: &[&'a [(BlockKey, usize)]], root: BlockKey) -> Vec<(BlockKey, &'a [(BlockKey, usize)])> {
+    let (mut tree, mut previous) = (Vec::with_capacity(2 * blocks.len()), None::<BlockKey>);
+    for &boxes in blocks {
+        let (start, mut key, mut other) = (tree.len(), boxes[0].0, previous.replace(boxes[0].0));
+        tree.push((key, boxes));
+        while key != root && other.map(BlockKey::parent) != Some(key.parent()) {
+            (key, other) = (key.parent(), other.map(BlockKey::parent));
+            tree.push((key, &[]));
+        }
+        tree[start..].reverse();
+    }
+    tree
+}
+
+impl<R: Send, F: Fn(IVec3, &mut Brick, &Bits) -> Option<R> + Sync> Edit<'_, F> {
+    /// Rewrites the first node, after all the others, which lie under it.
+    fn apply(&self, nodes: &mut [Node]) -> Outcome<R> {
+        let mut outcome = Outcome { halved: Vec::new(), results: Vec::new(), occupied: self.occupied };
+        let Some((node, under)) = nodes.split_first_mut() else { return outcome };
+        let key = node.loan.key;
+        if key.level() == 0 {
+            let corner = self.grid.region(key).min;
+            let within = VoxelBox::cube(corner, BLOCK).intersection(self.grid.bounds);
+            let bricks =
+                bricks_in(node.boxes.iter().map(|&(_, index)| self.boxes[index].intersection(within).moved(-corner)));
+            outcome.halved = self.rewrite_block(&mut node.loan, &bricks, |index, inside, voxels| {
+                let corner = corner + BRICK * brick_offset(index);
+                outcome.results.extend((self.paint)(corner, voxels, inside));
+                if !outcome.occupied.contains(corner) || !outcome.occupied.contains(corner + (BRICK - 1)) {
+                    outcome.occupied = outcome.occupied.union(brick::solid_bounds(corner, voxels));
+                }
+            });
+            return outcome;
+        }
+
+        let children = under.chunk_by_mut(|_, next| next.loan.key.level() + 1 < key.level()).collect();
+        let mut octants = Vec::new();
+        for child in parallel::map(children, |child| self.apply(child)) {
+            octants.extend(child.halved);
+            outcome.results.extend(child.results);
+            outcome.occupied = outcome.occupied.union(child.occupied);
+        }
+        let brick_of = |(place, _): &(IVec3, Halved)| index_in_cube(place >> 1);
+        octants.sort_unstable_by_key(brick_of);
+        let bricks: Vec<_> =
+            octants.chunk_by(|a, b| brick_of(a) == brick_of(b)).map(|run| (brick_of(&run[0]), run)).collect();
+        outcome.halved = self.rewrite_block(&mut node.loan, &bricks, |_, octants, voxels| {
+            for (place, rows) in *octants {
+                let first = index_in_cube(4 * (place & 1));
+                for (index, row) in rows.iter().enumerate() {
+                    voxels[first + 8 * (index % 4) + 64 * (index / 4)..][..4].copy_from_slice(row);
+                }
+            }
+        });
+        outcome
     }
 
-    /// Puts the sorted blocks of one level back, and rewrites their parents.
-    fn pass_up(&mut self, level: Vec<Rewritten>, is_approximate: bool) -> Vec<Rewritten> {
-        let mut children = Vec::with_capacity(level.len());
-        for Rewritten { key, block, changed, halved } in level {
-            self.put_back(key, block, changed);
-            if !halved.is_empty() && key != self.grid.root() {
-                children.push((key, halved));
-            }
+    fn rewrite_block<T>(
+        &self,
+        loan: &mut Loan,
+        bricks: &[(usize, T)],
+        mut paint: impl FnMut(usize, &T, &mut Brick),
+    ) -> Vec<(IVec3, Halved)> {
+        let (first_place, mut halved) = ((loan.key.position() & 1) * 8, Vec::with_capacity(bricks.len()));
+        if bricks.is_empty() {
+            return halved;
         }
-        let families = children.chunk_by(|a, b| a.0.parent() == b.0.parent());
-        let tasks = families.map(|family| (family, self.take(family[0].0.parent()))).collect();
-        parallel::map(tasks, |(family, block)| {
-            let mut octants = Vec::new();
-            for (child, halved) in family {
-                let place = |index: usize| (child.position() & 1) * 8 + brick_offset(index);
-                octants.extend(
-                    halved.iter().map(|(index, rows)| (index_in_cube(place(*index) >> 1), place(*index) & 1, rows)),
-                );
-            }
-            octants.sort_unstable_by_key(|&(index, ..)| index);
-            let bricks: Vec<_> = octants.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run)).collect();
-            rewrite_block(family[0].0.parent(), block, is_approximate, &bricks, |_, octants, voxels| {
-                for &(_, octant, rows) in *octants {
-                    let first = index_in_cube(4 * octant);
-                    for (index, row) in rows.iter().enumerate() {
-                        voxels[first + 8 * (index % 4) + 64 * (index / 4)..][..4].copy_from_slice(row);
-                    }
+        loan.edit(|editor| {
+            for (index, detail) in bricks {
+                let before = editor.get(*index);
+                let mut after = before;
+                paint(*index, detail, &mut after);
+                if after != before {
+                    editor.set(*index, &after);
+                } else if !self.always_passes_up {
+                    continue;
                 }
-            })
-        })
+                let half = brick::halve(&after);
+                if self.always_passes_up || half != brick::halve(&before) {
+                    halved.push((first_place + brick_offset(*index), half));
+                }
+            }
+        });
+        halved
     }
 }
 
@@ -123,7 +171,7 @@ impl Store {
 fn bricks_in(boxes: impl Iterator<Item = VoxelBox>) -> Vec<(usize, Bits)> {
     let (mut bricks, mut places) = (Vec::new(), [u16::MAX; 512]);
     for region in boxes {
-        for corner in region.corners(BRICK) {
+        region.corners(BRICK).for_each(|corner| {
             let index = Block::brick_index(corner);
             if places[index] == u16::MAX {
                 places[index] = bricks.len() as u16;
@@ -131,34 +179,7 @@ fn bricks_in(boxes: impl Iterator<Item = VoxelBox>) -> Vec<(usize, Bits)> {
             }
             let inside = region.moved(-corner).intersection(VoxelBox::cube(IVec3::ZERO, BRICK));
             bricks[usize::from(places[index])].1.add_box(inside);
-        }
+        });
     }
     bricks
-}
-
-fn rewrite_block<T>(
-    key: BlockKey,
-    block: Option<Box<Block>>,
-    always_passes_up: bool,
-    bricks: &[(usize, T)],
-    mut paint: impl FnMut(usize, &T, &mut Brick),
-) -> Rewritten {
-    let (mut block, mut halved) = (block.unwrap_or_else(|| Box::new(Block::empty())), Vec::new());
-    let changed = block.edit(|editor| {
-        for (index, detail) in bricks {
-            let before = editor.get(*index);
-            let mut after = before;
-            paint(*index, detail, &mut after);
-            if after != before {
-                editor.set(*index, &after);
-            } else if !always_passes_up {
-                continue;
-            }
-            let half = brick::halve(&after);
-            if always_passes_up || half != brick::halve(&before) {
-                halved.push((*index, half));
-            }
-        }
-    });
-    Rewritten { key, block, changed, halved }
 }

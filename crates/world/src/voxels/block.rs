@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::IVec3;
+use range_alloc::RangeAllocator;
 
 use super::{
     BRICK, Brick, VoxelBox,
@@ -14,6 +15,7 @@ use super::{
 /// The voxels along the side of a block.
 pub const BLOCK: i32 = 64;
 const ENTRIES: usize = FIRST_RECORD as usize;
+const MOST_RECORD_WORDS: usize = 16 + 128;
 
 /// A bit for each cell of a cube of 8³.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -48,13 +50,14 @@ impl Bits {
 
 /// An entry for each of 8³ bricks, and then their records. Offsets start at the block, so it can lie anywhere.
 ///
-/// A changed brick gets a new record at the end, so a copy is brought up to date by that tail and a few entries.
-#[derive(Clone)]
+/// An edit moves no other brick's record, so a copy is brought up to date by the changed entries and their records.
 pub(crate) struct Block {
     words: Vec<u32>,
     /// Changes whenever records move, and is never the same for two blocks that differ in them.
     layout: u64,
-    /// The words that are not dead records.
+    /// Where the holes are, once it has been edited.
+    space: Option<RangeAllocator<u32>>,
+    /// The words that are not holes.
     live: u32,
     solid: u32,
     occupied: Bits,
@@ -66,13 +69,14 @@ fn fresh_layout() -> u64 {
 }
 
 impl Block {
-    /// With no dead records, and every brick as large as one can be.
-    pub(crate) const MOST_WORDS: usize = ENTRIES * (1 + 16 + 128);
+    /// With no holes, and every brick as large as one can be.
+    pub(crate) const MOST_WORDS: usize = ENTRIES * (1 + MOST_RECORD_WORDS);
 
     pub(crate) fn empty() -> Self {
         Self {
             words: vec![0; ENTRIES],
             layout: fresh_layout(),
+            space: None,
             live: FIRST_RECORD,
             solid: 0,
             occupied: Bits::default(),
@@ -97,17 +101,32 @@ impl Block {
         }))
     }
 
-    /// Checks words from outside, since shaders trust them.
+    /// Checks words from outside, since shaders trust them. They must be [compact](Self::compacted).
     pub(crate) fn from_words(words: Vec<u32>) -> Option<Self> {
         let mut block = Self { words, ..Self::empty() };
         for index in 0..ENTRIES {
             let entry = Entry(*block.words.get(index)?);
-            let (record, solid) = entry.record(&block.words)?;
+            let is_in_order = |(record, _): &(&[u32], _)| record.is_empty() || entry.offset() == block.live as usize;
+            let (record, solid) = entry.record(&block.words).filter(is_in_order)?;
             (block.live, block.solid) = (block.live + record.len() as u32, block.solid + solid);
             block.occupied.set(index, !entry.is_empty());
         }
         block.mend_cubes(&mut Bits::default());
-        Some(block)
+        (block.live as usize == block.words.len()).then_some(block)
+    }
+
+    /// The words that a copy needs after these entries changed, as runs with their offsets.
+    pub(crate) fn patches(&self, changed: Bits) -> impl Iterator<Item = (usize, &[u32])> {
+        // A run costs three words beside its own.
+        let is_sparse = changed.iter().nth(ENTRIES / 8).is_none();
+        let entries =
+            if is_sparse { changed } else { Bits::default() }.iter().map(|index| (index, &self.words[index..=index]));
+        let records = changed
+            .iter()
+            .filter_map(|index| Some((self.entry(index).offset(), self.entry(index).record(&self.words)?.0)));
+        entries
+            .chain((!is_sparse).then(|| (0, &self.words[..ENTRIES])))
+            .chain(records.filter(|(_, record)| !record.is_empty()))
     }
 
     pub(crate) fn words(&self) -> &[u32] {
@@ -120,11 +139,6 @@ impl Block {
 
     pub(crate) fn live_words(&self) -> u32 {
         self.live
-    }
-
-    /// Dead records are dropped once it is longer than this.
-    pub(crate) fn roomy_words(&self) -> usize {
-        self.live as usize * 3 / 2
     }
 
     pub(crate) fn held_bytes(&self) -> u64 {
@@ -163,24 +177,23 @@ impl Block {
     /// Returns the entries that changed.
     pub(crate) fn edit(&mut self, change: impl FnOnce(&mut Editor)) -> Bits {
         let (was_empty, occupied) = (self.is_empty(), self.occupied);
-        let mut editor = Editor { block: self, changed: Bits::default(), tail: vec![0; ENTRIES] };
+        let mut editor =
+            Editor { block: self, changed: Bits::default(), record: Vec::with_capacity(MOST_RECORD_WORDS) };
         change(&mut editor);
-        let Editor { mut changed, tail, .. } = editor;
-        // Doubling would leave half of the RAM budget idle.
-        if self.words.capacity() - self.words.len() < tail.len() - ENTRIES {
-            self.words.reserve_exact(tail.len() - ENTRIES + if was_empty { 0 } else { self.words.len() / 4 });
+        let mut changed = editor.changed;
+        if was_empty {
+            self.words.shrink_to_fit();
         }
-        self.words.extend(&tail[ENTRIES..]);
         if self.occupied != occupied {
             self.mend_cubes(&mut changed);
         }
-        if self.words.len() > self.roomy_words() {
+        if self.words.len() > self.live as usize * 3 / 2 {
             *self = self.compacted();
         }
         changed
     }
 
-    /// Without dead records.
+    /// Without holes, and with the records in the order of their entries.
     pub(crate) fn compacted(&self) -> Self {
         let mut words = Vec::with_capacity(self.live as usize);
         words.extend(&self.words[..ENTRIES]);
@@ -188,7 +201,7 @@ impl Block {
             words[index] = self.entry(index).at(words.len()).0;
             words.extend(self.entry(index).record(&self.words).unwrap_or_default().0);
         }
-        Self { words, layout: fresh_layout(), ..*self }
+        Self { space: None, words, layout: fresh_layout(), ..*self }
     }
 
     fn mend_cubes(&mut self, changed: &mut Bits) {
@@ -200,12 +213,11 @@ impl Block {
     }
 }
 
-/// Changes the bricks of a block, each at most once.
+/// Changes the bricks of a block.
 pub(crate) struct Editor<'a> {
     block: &'a mut Block,
     changed: Bits,
-    /// New records, after room for entries.
-    tail: Vec<u32>,
+    record: Vec<u32>,
 }
 
 impl Editor<'_> {
@@ -214,13 +226,33 @@ impl Editor<'_> {
     }
 
     pub(crate) fn set(&mut self, index: usize, voxels: &Brick) {
-        let Self { block, changed, tail } = self;
-        let offset = block.words.len() + tail.len() - ENTRIES;
-        let entry = brick::pack(voxels, tail);
-        let (old, old_solid) = block.entry(index).record(&block.words).unwrap_or_default();
-        let (new, new_solid) = entry.record(tail).unwrap_or_default();
-        block.live = block.live - old.len() as u32 + new.len() as u32;
-        block.solid = block.solid - old_solid + new_solid;
+        let Self { block, changed, record } = self;
+        let (old, (entry, solid)) = (block.entry(index), brick::pack(voxels, record));
+        let (old_len, old_solid) = old.record(&block.words).map_or((0, 0), |(record, solid)| (record.len(), solid));
+        let mut offset = old.offset();
+        if record.len() != old_len {
+            let space = block.space.get_or_insert_with(|| {
+                let mut space = RangeAllocator::new(0..u32::MAX);
+                space.allocate_range(block.words.len() as u32).ok();
+                space
+            });
+            if old_len > 0 {
+                space.free_range(offset as u32..(offset + old_len) as u32);
+            }
+            let place = (!record.is_empty()).then(|| space.allocate_range(record.len() as u32).ok()).flatten();
+            offset = place.map_or(0, |place| place.start as usize);
+            let end = block.words.len().max(offset + record.len());
+            if end > block.words.capacity() {
+                // Doubling would leave half of the RAM budget idle.
+                block.words.reserve_exact(end + end / 4 - block.words.len());
+            }
+            block.words.resize(end, 0);
+        }
+        if !record.is_empty() {
+            block.words[offset..][..record.len()].copy_from_slice(record);
+        }
+        block.live = block.live - old_len as u32 + record.len() as u32;
+        block.solid = block.solid - old_solid + solid;
         block.words[index] = entry.at(offset).0;
         block.occupied.set(index, !entry.is_empty());
         changed.set(index, true);

@@ -12,6 +12,8 @@ pub const BRICK: i32 = 8;
 /// The values of a brick's voxels, x fastest and then y.
 pub type Brick = [u8; 512];
 
+const _: () = assert!(cfg!(target_endian = "little"), "records are read by bytes, and saved as they lie in memory");
+
 pub(crate) const AIR: Brick = [0; 512];
 /// Records follow a block's 512 entries, so a lower offset is free to be the value of a uniform brick.
 pub(crate) const FIRST_RECORD: u32 = 512;
@@ -46,7 +48,7 @@ impl Entry {
         self.0 >> WIDTH_SHIFT & 15
     }
 
-    fn offset(self) -> usize {
+    pub(crate) fn offset(self) -> usize {
         (self.0 >> OFFSET_SHIFT) as usize
     }
 
@@ -80,11 +82,21 @@ impl Entry {
         if let Some(value) = self.uniform() {
             return [value; 512];
         }
-        let (record, mut voxels, mut rank) = (&words[self.offset()..], AIR, 0);
-        let stored = (0..16).filter(|word| self.0 >> (word / 2) & 1 == 1);
-        for (word, &mask) in stored.zip(record) {
-            for bit in set_bits(mask.into()) {
-                voxels[voxel_index(word, bit)] = self.value(record, rank);
+        // With a copy for each width, the shifts are constants.
+        match self.width() {
+            0 => self.unpack_at::<0>(words),
+            1 => self.unpack_at::<1>(words),
+            2 => self.unpack_at::<2>(words),
+            4 => self.unpack_at::<4>(words),
+            _ => self.unpack_at::<8>(words),
+        }
+    }
+
+    fn unpack_at<const WIDTH: u32>(self, words: &[u32]) -> Brick {
+        let ((masks, colors), mut voxels, mut rank) = (words[self.offset()..].split_at(self.mask_words()), AIR, 0);
+        for (cell, &[low, high]) in set_bits((self.0 & 0xff).into()).zip(masks.as_chunks().0) {
+            for bit in set_bits(u64::from(high) << 32 | u64::from(low)) {
+                voxels[voxel_index(cell, bit)] = value(colors, WIDTH, rank);
                 rank += 1;
             }
         }
@@ -101,20 +113,19 @@ impl Entry {
         let stored = 2 * (self.0 & ((1 << (word / 2)) - 1)).count_ones() as usize + word % 2;
         let before: u32 = record[..stored].iter().map(|mask| mask.count_ones()).sum();
         let rank = before + (record[stored] & ((1 << bit) - 1)).count_ones();
-        if record[stored] >> bit & 1 == 1 { self.value(record, rank) } else { 0 }
+        if record[stored] >> bit & 1 == 1 { value(&record[self.mask_words()..], self.width(), rank) } else { 0 }
     }
+}
 
-    /// The value of the solid voxel that has `rank` others before it.
-    #[inline]
-    fn value(self, record: &[u32], rank: u32) -> u8 {
-        let (width, palette) = (self.width(), &record[self.mask_words()..]);
-        let at = rank * width;
-        let index = match width {
-            0 => 0,
-            _ => palette[palette_words(width) + at as usize / 32] >> (at % 32) & ((1 << width) - 1),
-        };
-        (if width == 8 { index } else { palette[index as usize / 4] >> (index % 4 * 8) }) as u8
-    }
+/// The value of the solid voxel that has `rank` others before it. `colors` is what follows a record's masks.
+#[inline(always)]
+fn value(colors: &[u32], width: u32, rank: u32) -> u8 {
+    let (bytes, at): (&[u8], _) = (bytemuck::cast_slice(colors), (rank * width) as usize);
+    let index = match width {
+        0 => 0,
+        _ => bytes[4 * palette_words(width) + at / 8] >> (at % 8) & u8::MAX >> (8 - width),
+    };
+    if width == 8 { index } else { bytes[usize::from(index)] }
 }
 
 fn palette_words(width: u32) -> usize {
@@ -132,10 +143,18 @@ fn mask_place(index: usize) -> (usize, usize) {
     ((x >> 2) << 1 | (y >> 2) << 2 | (z >> 2) << 3 | (z >> 1 & 1), (x & 3) | (y & 3) << 2 | (z & 1) << 4)
 }
 
+/// The voxel that a bit of a cell's mask stands for.
 #[inline]
-fn voxel_index(word: usize, bit: usize) -> usize {
-    let corner = (word & 2) << 1 | (word & 4) << 3 | (word & 8) << 5 | (word & 1) << 7;
-    corner | (bit & 3) | (bit & 12) << 1 | (bit & 16) << 2
+fn voxel_index(cell: usize, bit: usize) -> usize {
+    const WITHIN_CELL: [u8; 64] = {
+        let (mut table, mut bit) = ([0; 64], 0);
+        while bit < 64 {
+            table[bit as usize] = (bit & 3) | (bit & 12) << 1 | (bit & 48) << 2;
+            bit += 1;
+        }
+        table
+    };
+    (cell & 1) << 2 | (cell & 2) << 4 | (cell & 4) << 6 | usize::from(WITHIN_CELL[bit])
 }
 
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
@@ -156,10 +175,12 @@ fn solid_bytes(row: u64) -> u64 {
     ((((row & LOW) + LOW) | row) & !LOW) >> 7
 }
 
-/// Appends a brick's record, if it needs one, to words that begin with a block's entries.
-pub(crate) fn pack(voxels: &Brick, words: &mut Vec<u32>) -> Entry {
+/// Returns the entry and the number of solid voxels. If it needs a record, that replaces `words`, and is still to be
+/// [placed](Entry::at).
+pub(crate) fn pack(voxels: &Brick, words: &mut Vec<u32>) -> (Entry, u32) {
+    words.clear();
     if voxels[1..] == voxels[..511] {
-        return if voxels[0] == 0 { Entry(0) } else { Entry::new(0xff, 0, voxels[0].into()) };
+        return if voxels[0] == 0 { (Entry(0), 0) } else { (Entry::new(0xff, 0, voxels[0].into()), 512) };
     }
     let mut masks = [0u32; 16];
     for (index, row) in rows(voxels).into_iter().enumerate() {
@@ -170,37 +191,46 @@ pub(crate) fn pack(voxels: &Brick, words: &mut Vec<u32>) -> Entry {
         masks[word + 2] |= (solid >> 4) << bit;
     }
 
-    let (mut values, mut solid, mut is_used) = (AIR, 0, [0u64; 4]);
-    for (word, &mask) in masks.iter().enumerate() {
-        for bit in set_bits(mask.into()) {
-            let value = voxels[voxel_index(word, bit)];
-            is_used[usize::from(value / 64)] |= 1 << (value % 64);
+    let (mut values, mut solid, mut is_used) = (AIR, 0, [false; 256]);
+    let (mut palette, mut colors) = ([0u8; 256], 0);
+    for (cell, &[low, high]) in masks.as_chunks().0.iter().enumerate() {
+        for bit in set_bits(u64::from(high) << 32 | u64::from(low)) {
+            let value = voxels[voxel_index(cell, bit)];
+            if !is_used[usize::from(value)] {
+                (is_used[usize::from(value)], palette[colors], colors) = (true, value, colors + 1);
+            }
             (values[solid], solid) = (value, solid + 1);
         }
     }
-    let colors: u32 = is_used.iter().map(|bits| bits.count_ones()).sum();
     let width = [0, 1, 2, 4].into_iter().find(|width| colors <= 1 << width).unwrap_or(8);
 
-    let (offset, mut cells) = (words.len() as u32, 0);
+    let mut cells = 0;
     for (cell, pair) in masks.as_chunks::<2>().0.iter().enumerate().filter(|(_, pair)| **pair != [0; 2]) {
         cells |= 1 << cell;
         words.extend(pair);
     }
-    let mut index_of: [u8; 256] = std::array::from_fn(|value| value as u8);
-    if width < 8 {
-        let mut palette = [0; 4];
-        let used = (0..4).flat_map(|word| set_bits(is_used[word]).map(move |bit| 64 * word + bit));
-        for (index, value) in used.enumerate() {
-            index_of[value] = index as u8;
-            palette[index / 4] |= (value as u32) << (index % 4 * 8);
-        }
-        words.extend(&palette[..palette_words(width)]);
+    let mut index_of = [0; 256];
+    if width == 8 {
+        index_of = std::array::from_fn(|value| value as u8);
+    } else {
+        palette[..colors].iter().zip(0..).for_each(|(&value, index)| index_of[usize::from(value)] = index);
+        words.extend(palette.as_chunks().0[..palette_words(width)].iter().map(|&four| u32::from_le_bytes(four)));
     }
-    if let Some(per_word) = 32u32.checked_div(width) {
-        let join = |word: u32, &value: &u8| word << width | u32::from(index_of[usize::from(value)]);
-        words.extend(values[..solid].chunks(per_word as usize).map(|run| run.iter().rev().fold(0, join)));
+    match width {
+        0 => {}
+        1 => pack_indices::<32>(&values, solid, &index_of, words),
+        2 => pack_indices::<16>(&values, solid, &index_of, words),
+        4 => pack_indices::<8>(&values, solid, &index_of, words),
+        _ => pack_indices::<4>(&values, solid, &index_of, words),
     }
-    Entry::new(cells, width, offset)
+    (Entry::new(cells, width, FIRST_RECORD), solid as u32)
+}
+
+/// The values after the first `count` are air, whose index is 0.
+fn pack_indices<const PER_WORD: usize>(values: &Brick, count: usize, index_of: &[u8; 256], words: &mut Vec<u32>) {
+    let join = |word: u32, &value: &u8| word << (32 / PER_WORD) | u32::from(index_of[usize::from(value)]);
+    let runs = &values.as_chunks::<PER_WORD>().0[..count.div_ceil(PER_WORD)];
+    words.extend(runs.iter().map(|run| run.iter().rev().fold(0, join)));
 }
 
 /// Puts the solid voxels of `top` over a brick.

@@ -9,7 +9,7 @@ mod model;
 mod sparse;
 
 pub use block::BLOCK;
-pub(crate) use block::{Bits, Block};
+pub(crate) use block::{Bits, Block, Editor};
 pub use bounds::VoxelBox;
 pub use brick::{BRICK, Brick, brick_offset};
 pub use grid::MAX_SIDE;

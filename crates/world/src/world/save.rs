@@ -17,7 +17,6 @@ use crate::{
 const MAGIC: &[u8; 12] = b"BRICKYARD\r\n\x1a";
 const VERSION: u32 = 1;
 const MOST_LIST_BYTES: usize = 1 << 30;
-const _: () = assert!(cfg!(target_endian = "little"), "words are saved as they lie in memory");
 
 #[derive(Serialize, Deserialize)]
 struct Contents {

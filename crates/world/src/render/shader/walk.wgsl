@@ -7,6 +7,10 @@ import package::world::voxel::{block_place, brick_index, cells_so_far, mask_bit,
 @if(GLASS) import package::world::material::is_glass;
 @if(GLASS) import package::world::voxel::value_of;
 
+// Adding 1.5 × 2²³ leaves the nearest integer in a float's low bits. Converting instead makes frames a tenth slower.
+const ROUNDER = 12582912.0;
+const ROUNDER_BITS = 0x4b400000;
+
 // A voxel that is solid, or whose block is not resident.
 struct Stop {
     voxel: vec3u,
@@ -44,9 +48,10 @@ fn walk(grid: Grid, ray: Walk) -> Stop {
     let per_voxel = 1 / direction;
     let low = select(grid.low, -grid.high, is_falling);
     let high = select(grid.high, -grid.low, is_falling);
+    let to_far_side = 1 - origin;
     let near = max(ray.near, most((vec3f(low) - origin) * per_voxel));
     // Stopping a hair early keeps the last step within the table, however the compiler rounds.
-    let far = min(ray.far, least((vec3f(high) - origin) * per_voxel) * 0.9999995);
+    let far = min(ray.far, least((vec3f(high - 1) + to_far_side) * per_voxel) * 0.9999995);
     if !(near < far) {
         return Stop();
     }
@@ -56,6 +61,7 @@ fn walk(grid: Grid, ray: Walk) -> Stop {
         at = vec3i(ray.resume.voxel) ^ flip;
     }
 
+    let centered = origin - 0.5;
     var distance = near;
     @if(PAGED) var marked = 0xffffffffu;
     loop {
@@ -102,15 +108,15 @@ fn walk(grid: Grid, ray: Walk) -> Stop {
                 cell = i32(((mask >> (bit & 10)) & 0x330033) == 0);
             }
         }
-        let end = min((at | vec3i(cell)) + further, at | vec3i(8 * cell + 7)) + 1;
-        let exits = (vec3f(end) - origin) * per_voxel;
+        let last = vec3f(min((at | vec3i(cell)) + further, at | vec3i(8 * cell + 7)));
+        let exits = (last + to_far_side) * per_voxel;
         distance = least(exits);
         if !(distance < far) {
             break;
         }
         // Rounding must take it neither backward nor out through another side.
-        let inside = max(at, min(vec3i(floor(origin + direction * distance)), end - 1));
-        at = select(inside, end, exits == vec3f(distance));
+        let next = select(min(centered + direction * distance, last), last + 1, exits == vec3f(distance));
+        at = max(at, bitcast<vec3i>(next + ROUNDER) - ROUNDER_BITS);
     }
     return Stop(vec3u(at ^ flip), u32(distance < far));
 }
