@@ -1,10 +1,11 @@
 //! Drawing into an engine's frame.
 
 use brickyard::{
-    Camera, DEPTH_FORMAT, Picture,
+    Camera, DEPTH_FORMAT, Gpu, Picture,
     glam::{DMat4, DVec2, IVec3, UVec2},
+    native::{self, block_on},
     wgpu,
-    world::{Eye, HDR_FORMAT, Lighting, Material, Palette, SparseVoxels, VoxelBox, WorldTarget},
+    world::{Eye, HDR_FORMAT, Lighting, Material, Palette, SparseVoxels, VoxelBox, WorldRenderer, WorldTarget},
 };
 
 use crate::support::*;
@@ -96,7 +97,7 @@ fn an_hdr_target_receives_linear_light() {
     gpu().queue.submit([encoder.finish()]);
     gpu().wait().unwrap();
     let halves = |bytes: &[u8]| bytes.as_chunks().0.iter().map(|half| u16::from_le_bytes(*half)).collect::<Vec<_>>();
-    let halves = brickyard::native::block_on(readback.read(halves)).unwrap();
+    let halves = block_on(readback.read(halves)).unwrap();
     // 8, 0, 8 and 1, to the last bit but one.
     assert!(
         halves.iter().zip([0x4800, 0, 0x4800, 0x3c00]).all(|(half, expected)| half.abs_diff(expected) <= 1),
@@ -106,4 +107,19 @@ fn an_hdr_target_receives_linear_light() {
     view.size = UVec2::splat(2);
     let mut encoder = gpu().device.create_command_encoder(&Default::default());
     assert!(renderer.draw(&mut encoder, &mut world, &view, &texture.create_view(&Default::default())).is_err());
+}
+
+#[test]
+fn a_device_with_webgpus_default_limits_draws_and_its_limit_is_named() {
+    let adapter = block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+    let required_limits = WorldRenderer::limits(&wgpu::Limits::default());
+    let (device, queue) =
+        block_on(adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() })).unwrap();
+    let mut renderer = WorldRenderer::new(&Gpu { device, queue }, 1 << 30, native::threads(None).unwrap());
+    let mut world = empty(VoxelBox::cube(IVec3::ZERO, 8));
+    world.fill(world.bounds(), 1).unwrap();
+    let (_, depths) = exact(&mut renderer, &mut world, &flat_view(camera([4.0, 4.0, 9.0], [4.0; 3])));
+    assert!(depths.iter().all(|depth| (1.0..1.5).contains(depth)));
+    let error = renderer.reserve(&mut world, 200 << 20).unwrap_err().to_string();
+    assert!(error.contains("128.0 MiB, the device's max_storage_buffer_binding_size"), "{error}");
 }

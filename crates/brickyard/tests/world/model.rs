@@ -211,5 +211,5 @@ fn with_room_for_everything() {
 
 #[test]
 fn with_evictions_and_spills() {
-    run(4..std::env::var("N").map_or(8, |n| n.parse().unwrap()), 60 << 10, 260 << 10);
+    run(4..8, 60 << 10, 260 << 10);
 }

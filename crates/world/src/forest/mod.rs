@@ -102,7 +102,9 @@ pub fn forest(options: &WorldOptions) -> Result<(World, Creatures)> {
 
 /// A camera that flies up the river, after this many seconds.
 pub fn flight(seconds: f32) -> Camera {
-    let over = |z: f32, height: f32| Vec3::new(land::river(z), land::WATER + height, z).as_dvec3();
+    let over = |z: f32, height: f32| {
+        Vec3::new(land::river(z), ground(land::river(z), z).max(land::WATER) + height, z).as_dvec3()
+    };
     let z = 5000.0 - (1400.0 + 150.0 * seconds).rem_euclid(10000.0);
     Camera { eye: over(z, 250.0), target: over(z - 1000.0, 150.0), up: DVec3::Y, fov_y: 50.0, height: None }
 }
