@@ -75,8 +75,9 @@ fn arrive(path: ptr<function, Path>, hit: Hit) -> vec3f {
     (*path).weight *= clear;
     (*path).distance = min((*path).distance, select(ENDLESS, hit.distance, ray.kind == FROM_EYE));
     let lift = (0.01 + 1e-6 * hit.distance) * f32(1u << hit.level);
+    let origin = ray.origin + ray.direction * hit.distance + hit.normal * lift;
     // Later rays start out narrow, or they would run into a coarser copy of this surface.
-    (*path).ray = Ray(ray.origin + ray.direction * hit.distance + hit.normal * lift, ENDLESS, ray.direction, ray.kind, hit.level, 0);
+    (*path).ray = Ray(origin, ENDLESS, ray.direction, ray.kind, hit.level, 0);
     return albedo;
 }
 
@@ -156,7 +157,8 @@ fn bounce(path: ptr<function, Path>, hit: Hit, albedo: vec3f) -> bool {
         (*path).ray.kind = THROUGH_GLASS;
         return true;
     }
-    let blurred = normalize(reflect(direction, hit.normal) + 0.999 * material.roughness * material.roughness * on_sphere(path));
+    let blur = 0.999 * material.roughness * material.roughness;
+    let blurred = normalize(reflect(direction, hit.normal) + blur * on_sphere(path));
     (*path).ray.direction = blurred - 2 * min(dot(blurred, hit.normal), 0) * hit.normal;
     (*path).ray.kind = MIRRORED;
     return true;

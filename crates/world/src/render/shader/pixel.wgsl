@@ -18,7 +18,8 @@ fn start_path(pixel: vec2u, sample: u32) -> Path {
     let origin = frame.origin + frame.origin_right * across.x - frame.origin_up * across.y;
     let direction = normalize(frame.direction + frame.direction_right * across.x - frame.direction_up * across.y);
     let ray = Ray(origin, ENDLESS, direction, FROM_EYE, frame.finest, frame.footprint);
-    return Path(ray, vec3f(0), ENDLESS, vec3f(1), scramble(pixel.x + scramble(pixel.y + scramble(sample))), vec3f(0), 0, vec3f(0));
+    let seed = scramble(pixel.x + scramble(pixel.y + scramble(sample)));
+    return Path(ray, vec3f(0), ENDLESS, vec3f(1), seed, vec3f(0), 0, vec3f(0));
 }
 
 // A finished path's light, and whether it covers the background.

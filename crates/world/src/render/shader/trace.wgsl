@@ -19,7 +19,8 @@ var<private> pause: Pause;
 fn walk_level(ray: Ray, level: u32, near: f32, far: f32, resume: Stop) -> Stop {
     let scale = 1 / f32(1u << level);
     let passes_glass = ray.kind >= THROUGH_GLASS;
-    return walk(frame.grids[level], Walk(ray.origin * scale, ray.direction * scale, near, far, resume, true, frame.palette, passes_glass));
+    let scaled = Walk(ray.origin * scale, ray.direction * scale, near, far, resume, true, frame.palette, passes_glass);
+    return walk(frame.grids[level], scaled);
 }
 
 fn face_at(ray: Ray, level: u32, voxel: vec3u) -> vec4f {
