@@ -27,6 +27,9 @@ pub struct Info {
 
 impl Info {
     pub async fn run(self) -> Result<()> {
+        if brickyard::world::is_world(&self.reading.input) {
+            return crate::world::info(&self.reading, self.json, self.stats);
+        }
         if brickyard::texture::is_mesh(&self.reading.input) {
             return output::print_object(&crate::mesh::describe(&self.reading).await?, self.json);
         }

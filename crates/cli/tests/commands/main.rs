@@ -13,3 +13,4 @@ mod s3;
 mod servers;
 mod support;
 mod web;
+mod worlds;
