@@ -16,7 +16,7 @@ use crate::{
     subject::Subject, volume::Volume,
 };
 
-pub const SIZE: [u32; 2] = [1920, 1080];
+const SIZE: [u32; 2] = [1920, 1080];
 
 #[derive(Args)]
 pub struct Drawing {
@@ -25,10 +25,10 @@ pub struct Drawing {
     scene: Option<PathBuf>,
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse::size)]
-    pub size: Option<[u32; 2]>,
+    size: Option<[u32; 2]>,
     /// The most data to hold on the GPU, such as 512MiB [default: half of the card, up to 8GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Machine")]
-    pub gpu_memory: Option<ByteSize>,
+    gpu_memory: Option<ByteSize>,
     /// Part of the name of the GPU to use, or "software" [default: the fastest]
     #[arg(long, value_name = "NAME", help_heading = "Machine")]
     adapter: Option<String>,
@@ -94,6 +94,7 @@ impl Drawing {
     }
 
     pub async fn open(&self, mut scene: Scene) -> Result<Opened> {
+        self.reading.require_pixels()?;
         let datasets = scene.open(&self.reading.input, &self.reading.options.options().remote).await?;
         let (was_listed, metadata) =
             (scene.channels.is_some(), datasets.iter().map(Dataset::metadata).collect::<Vec<_>>());
@@ -130,10 +131,13 @@ impl Drawing {
         self.size.or(scene.size).unwrap_or(SIZE)
     }
 
+    pub fn gpu_memory(&self, gpu: &Gpu) -> u64 {
+        self.gpu_memory.map_or_else(|| native::default_gpu_memory(gpu), |size| size.as_u64())
+    }
+
     /// `slow_level_bytes` is what the cache on disk would have to hold.
     pub fn options(&self, gpu: &Gpu, slow_level_bytes: u64) -> Result<Options> {
-        let gpu_memory = self.gpu_memory.map_or_else(|| native::default_gpu_memory(gpu), |size| size.as_u64());
-        let mut options = Options::new(gpu_memory, self.reading.ram(), self.reading.executor()?);
+        let mut options = Options::new(self.gpu_memory(gpu), self.reading.ram(), self.reading.executor()?);
         options.level_cache = self.cache.open(&display_name(&self.reading.input), slow_level_bytes)?;
         Ok(options)
     }

@@ -15,7 +15,7 @@ pub struct Look {
     /// dvr, mip, minip, mean, iso, slice, or pages to see the levels in use [default: dvr]
     #[arg(long, value_parser = word::<Mode>)]
     mode: Option<Mode>,
-    /// none, shaded, or presentation for soft shadows and ambient occlusion [default: shaded]
+    /// none, shaded (for a world, sun), or presentation for soft shadows and ambient occlusion [default: shaded]
     #[arg(long, value_parser = word::<Lighting>)]
     lighting: Option<Lighting>,
     /// The rays averaged in each pixel, which smooths edges [default: 1; 64 for presentation]

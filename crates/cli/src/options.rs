@@ -2,8 +2,8 @@
 
 use std::{num::NonZero, sync::Arc};
 
-use anyhow::Result;
-use brickyard::{Dataset, Executor, native};
+use anyhow::{Result, bail};
+use brickyard::{Dataset, Executor, formats::display_name, native, texture, world};
 use bytesize::ByteSize;
 use clap::Args;
 
@@ -12,7 +12,7 @@ use crate::input::InputOptions;
 /// For whatever reads.
 #[derive(Args)]
 pub struct Reading {
-    /// A file, folder or URL, or computed data such as demo:coral, demo:vessels:65536, demo:map or demo:terrain
+    /// A file, folder or URL, or computed data such as demo:coral, demo:vessels:65536, demo:map, demo:terrain or demo:forest
     pub input: String,
     /// The most decoded data to hold, such as 2GiB [default: a quarter of RAM, up to 4GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Machine")]
@@ -26,7 +26,16 @@ pub struct Reading {
 
 impl Reading {
     pub async fn open(&self) -> Result<Dataset> {
+        self.require_pixels()?;
         self.options.open(&self.input).await
+    }
+
+    pub fn require_pixels(&self) -> Result<()> {
+        let kinds = [("world", world::is_world(&self.input)), ("mesh", texture::is_mesh(&self.input))];
+        match kinds.into_iter().find(|kind| kind.1) {
+            Some((kind, _)) => bail!("{}: it is a {kind}, which this command does not take", display_name(&self.input)),
+            None => Ok(()),
+        }
     }
 
     pub fn ram(&self) -> u64 {

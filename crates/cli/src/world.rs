@@ -7,14 +7,14 @@ use brickyard::{
     CacheStatus, Gpu, World,
     formats::display_name,
     glam::UVec2,
-    native, wgpu,
+    wgpu,
     world::{self, WorldOptions, WorldRenderer, WorldScene, WorldView, vox},
 };
 use futures::future::LocalBoxFuture;
 use serde_json::{Value, json};
 
 use crate::{
-    drawing::{Drawing, SIZE},
+    drawing::Drawing,
     files::OutputFile,
     options::Reading,
     output,
@@ -43,11 +43,10 @@ impl DrawnWorld {
 
         let mut world = open(&drawing.reading)?;
         world.clip = scene.clip().or(world.clip);
-        let size = drawing.size.or(scene.common.size).unwrap_or(SIZE);
+        let size = drawing.size(&scene.common);
         let view = scene.view(&world, size).map_err(|error| drawing.explain(error))?;
-        let gpu = if let Some(gpu) = gpu { gpu.clone() } else { drawing.gpu().await? };
-        let budget = drawing.gpu_memory.map_or_else(|| native::default_gpu_memory(&gpu), |size| size.as_u64());
-        let renderer = WorldRenderer::new(&gpu, budget, drawing.reading.executor()?);
+        let gpu = drawing.device(gpu).await?;
+        let renderer = WorldRenderer::new(&gpu, drawing.gpu_memory(&gpu), drawing.reading.executor()?);
         Ok(Self { name: display_name(&drawing.reading.input), world, renderer, scene, view })
     }
 }

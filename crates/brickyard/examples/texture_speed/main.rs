@@ -1,7 +1,7 @@
 //! Times virtual textures, and prints JSON.
 //!
 //!     texture_speed sampling IMAGE       a grazing plane under the image's middle, beside an ordinary texture
-//!     texture_speed flight               demo:terrain at 1080p in 256 MiB
+//!     texture_speed flight FRAMES        demo:terrain at 1080p in 256 MiB
 //!     texture_speed jumps SLIDE X,Y ...  from each jump until a 1080p view at zoom 1 is sharp
 
 #![expect(clippy::print_stdout, reason = "its results are its output")]
@@ -30,9 +30,9 @@ fn main() -> Result<()> {
     let (options, arguments) = (Options::for_machine(&gpu)?, std::env::args().collect::<Vec<_>>());
     let mut report = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[1..] {
         ["sampling", image] => sampling(&gpu, &options, block_on(brickyard::open(image))?)?,
-        ["flight"] => flight(&gpu, options)?,
+        ["flight", frames] => flight(&gpu, options, frames.parse()?)?,
         ["jumps", slide, places @ ..] => jumps(&gpu, &options, block_on(brickyard::open(slide))?, places)?,
-        _ => return Err("expected: sampling IMAGE, flight, or jumps SLIDE X,Y ...".into()),
+        _ => return Err("expected: sampling IMAGE, flight FRAMES, or jumps SLIDE X,Y ...".into()),
     };
     report["adapter"] = gpu.device.adapter_info().name.into();
     println!("{report}");
@@ -111,9 +111,8 @@ fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
     Ok(report)
 }
 
-/// Once round the island, low, at 60 frames a second. A hole would be black, which neither the map nor the sky is.
-fn flight(gpu: &Gpu, mut options: Options) -> Result<Value> {
-    const FRAMES: u32 = 600;
+/// Once round the island, low, at up to 60 frames a second. A hole would be black, which neither the map nor the sky is.
+fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
     options.gpu_memory = 256 << 20;
     let mesh = block_on(open_mesh("demo:terrain", &Default::default()))?;
     let mut renderer = MeshRenderer::new(gpu, "terrain", &mesh, &(&options).into())?;
@@ -122,8 +121,8 @@ fn flight(gpu: &Gpu, mut options: Options) -> Result<Value> {
         (Picture::target(gpu, SIZE), Vec::new(), 0, 0, 0f32);
     let target = texture.create_view(&Default::default());
     while !submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??.has_floor {}
-    for frame in 0..FRAMES {
-        let (started, angle) = (Instant::now(), f64::from(frame) / f64::from(FRAMES) * std::f64::consts::TAU);
+    for frame in 0..frames {
+        let (started, angle) = (Instant::now(), f64::from(frame) / f64::from(frames) * std::f64::consts::TAU);
         let over =
             |angle: f64, height| DVec3::new(0.5 + 0.28 * angle.cos(), height, 0.5 + 0.28 * angle.sin()) * 65536.0;
         (view.camera.eye, view.camera.target) = (over(angle, 0.07), over(angle + 0.6, 0.0));

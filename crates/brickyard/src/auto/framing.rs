@@ -1,9 +1,9 @@
 //! A camera that fills the picture with the subject, and cuts none of it off.
 
-use brickyard_pyramid::{Metadata, Region, Space};
-use glam::{DQuat, DVec2, DVec3, UVec3, dvec3};
+use brickyard_pyramid::{Metadata, Region, SampleType, Space, StoredLevel};
+use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, dvec3};
 
-use crate::{Camera, Lens, Mode, Scene, Side, View};
+use crate::{Camera, Lens, Mode, Scene, SceneCamera, Side, View};
 
 const FOV_Y: f64 = 30.0;
 /// How much of the picture the subject spans.
@@ -34,7 +34,7 @@ pub(super) fn corners(
 }
 
 /// Completes the scene's camera. `content` is points on the outside of the subject.
-pub(crate) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DVec3]) -> Camera {
+pub(super) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DVec3]) -> Camera {
     let given = &scene.camera;
     let (low, high) =
         content.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &point| (low.min(point), high.max(point)));
@@ -80,7 +80,7 @@ pub(crate) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DV
 }
 
 /// Each side of the picture is a plane, pushed inward until it touches the subject. `points` are from the target.
-pub(crate) fn fit(
+fn fit(
     camera: &mut Camera,
     points: impl Iterator<Item = DVec3>,
     aspect: DVec2,
@@ -156,4 +156,23 @@ fn usual_direction(view: &View, input: &Metadata) -> (DVec3, DVec3) {
         // As a slice looks on a screen, turned enough to show depth.
         (Space::Image, _) => (dvec3(0.38, -0.32, -0.87), -DVec3::Y),
     }
+}
+
+/// As [`camera`], for a mesh or a world: y is up and the front is toward +z. Unless the scene turns the camera, it looks
+/// from `usual`.
+pub(crate) fn upright(scene: &Scene, size: UVec2, usual: DVec3, content: impl Iterator<Item = DVec3>) -> Camera {
+    // A stack has both the other way.
+    let turn = |point: DVec3| point * dvec3(1.0, -1.0, -1.0);
+    let mut turned = scene.clone();
+    let SceneCamera { eye, target, up, from, azimuth, elevation, .. } = &mut turned.camera;
+    if eye.is_none() && from.is_none() && azimuth.is_none() && elevation.is_none() {
+        (*azimuth, *elevation) =
+            (Some(usual.x.atan2(usual.z).to_degrees()), Some(usual.normalize().y.asin().to_degrees()));
+    }
+    [eye, target, up].into_iter().flatten().for_each(|point| *point = turn((*point).into()).into());
+    let unplaced = Camera { eye: DVec3::Z, target: DVec3::ZERO, up: DVec3::Y, fov_y: FOV_Y, height: None };
+    let stack = Metadata::new(SampleType::U8, vec![StoredLevel::full(UVec3::splat(2), None)]);
+    let framed =
+        camera(&turned, &View::new(size, unplaced, Vec::new()), &stack, &content.map(turn).collect::<Vec<_>>());
+    Camera { eye: turn(framed.eye), target: turn(framed.target), up: turn(framed.up), ..framed }
 }

@@ -15,6 +15,7 @@ use self::{landscape::Map, shapes::SHAPES};
 pub(crate) const PREFIX: &str = "demo:";
 const MAP: &str = "map";
 const TERRAIN: &str = "terrain";
+pub(crate) const FOREST: &str = "forest";
 const SIDES: std::ops::RangeInclusive<u32> = 16..=1 << 20;
 
 fn refuse(spec: &str, cause: String) -> SourceError {
@@ -38,10 +39,13 @@ pub(crate) fn open(spec: &str) -> Result<Arc<dyn Source>, SourceError> {
     match (name_of(spec), SHAPES.iter().find(|shape| shape.name == name_of(spec))) {
         (_, Some(shape)) => Ok(solids::open(shape, side_of(spec, 1024)?)),
         (MAP, _) => Ok(Arc::new(Map::new(side_of(spec, *SIDES.end())?))),
-        (TERRAIN, _) => Err(refuse(spec, "it is a mesh, which only render, bench and info take".into())),
+        (TERRAIN | FOREST, _) => Err(refuse(spec, "it is neither a volume nor an image".into())),
         _ => {
-            let names =
-                SHAPES.iter().map(|shape| shape.name).chain([MAP, TERRAIN]).map(|name| format!("{PREFIX}{name}"));
+            let names = SHAPES
+                .iter()
+                .map(|shape| shape.name)
+                .chain([MAP, TERRAIN, FOREST])
+                .map(|name| format!("{PREFIX}{name}"));
             Err(refuse(spec, format!("there is no such demo; there are {}", names.collect::<Vec<_>>().join(", "))))
         }
     }

@@ -18,6 +18,19 @@ use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata};
 
 /// The version of the format that this program writes.
 pub(crate) const VERSION: u32 = 1;
+/// Those of a camera in space.
+pub(crate) const CAMERA_KEYS: [&str; 10] = [
+    "camera.eye",
+    "camera.target",
+    "camera.up",
+    "camera.projection",
+    "camera.fov_y",
+    "camera.height",
+    "camera.from",
+    "camera.azimuth",
+    "camera.elevation",
+    "camera.zoom",
+];
 
 #[cfg(feature = "formats")]
 pub(crate) type Opening = crate::formats::OpenOptions;

@@ -1,30 +1,16 @@
 //! From a scene to a picture of a mesh, and back.
 
-use glam::{DVec3, UVec3};
+use glam::DVec3;
 
 use super::{Mesh, MeshRenderer, MeshView};
 use crate::{
-    Camera, Color, Error, Lighting, Scene, SceneCamera, View,
+    Color, Error, Lighting, Scene,
     auto::framing,
-    scene::VERSION,
-    source::{Metadata, SampleType, StoredLevel},
+    scene::{CAMERA_KEYS, VERSION},
 };
 
 const KEYS: [&str; 6] = ["version", "input", "size", "lighting", "background", "texture"];
-const CAMERA_KEYS: [&str; 10] = [
-    "camera.eye",
-    "camera.target",
-    "camera.up",
-    "camera.projection",
-    "camera.fov_y",
-    "camera.height",
-    "camera.from",
-    "camera.azimuth",
-    "camera.elevation",
-    "camera.zoom",
-];
-/// A mesh has y up and its front toward +z, where a stack has both the other way.
-const HALF_TURN: DVec3 = DVec3::new(1.0, -1.0, -1.0);
+const USUAL_SIDE: DVec3 = DVec3::new(0.55, 0.32, 0.8);
 const VIEWPOINT_FOV: f64 = 50.0;
 /// A mesh with more is framed by the boxes of its parts.
 const MOST_FRAMED_TRIANGLES: u64 = 1 << 18;
@@ -39,22 +25,14 @@ impl Scene {
         if let Some(key) = self.key_beyond(&[&KEYS[..], &CAMERA_KEYS].concat()).or(shadows) {
             return Err(Error::Scene(format!("\"{key}\" does not apply to a mesh")));
         }
-        let (mut turned, given) = (self.clone(), &self.camera);
+        let (mut placed, given) = (self.clone(), &self.camera);
         if let Some([eye, target]) =
             mesh.viewpoint.filter(|_| given.eye.is_none() && given.target.is_none() && given.from.is_none())
         {
-            (turned.camera.eye, turned.camera.target) = (Some(eye.into()), Some(target.into()));
-            turned.camera.fov_y.get_or_insert(VIEWPOINT_FOV);
+            (placed.camera.eye, placed.camera.target) = (Some(eye.into()), Some(target.into()));
+            placed.camera.fov_y.get_or_insert(VIEWPOINT_FOV);
         }
-        let SceneCamera { eye, target, up, .. } = &mut turned.camera;
-        [eye, target, up].into_iter().flatten().for_each(|point| *point = (DVec3::from(*point) * HALF_TURN).into());
-        let unplaced = Camera { eye: DVec3::Z, target: DVec3::ZERO, up: DVec3::Y, fov_y: 30.0, height: None };
-        let stack = Metadata::new(SampleType::U8, vec![StoredLevel::full(UVec3::splat(2), None)]);
-        let content: Vec<_> = outline(mesh, renderer).into_iter().map(|point| point * HALF_TURN).collect();
-        let Camera { eye, target, up, fov_y, height } =
-            framing::camera(&turned, &View::new(size.into(), unplaced, Vec::new()), &stack, &content);
-
-        let camera = Camera { eye: eye * HALF_TURN, target: target * HALF_TURN, up: up * HALF_TURN, fov_y, height };
+        let camera = framing::upright(&placed, size.into(), USUAL_SIDE, outline(mesh, renderer).into_iter());
         let mut view = MeshView::new(size.into(), camera);
         (view.lit, view.background) =
             (self.lighting != Lighting::None, self.background.map_or(view.background, |color| color.0));

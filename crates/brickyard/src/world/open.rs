@@ -3,8 +3,11 @@
 use std::{path::Path, sync::Arc};
 
 use super::{FileStorage, Generator, Storage, World, WorldError, WorldOptions, forest, vox};
+use crate::demo;
 
-const FOREST: &str = "demo:forest";
+fn is_forest(input: &str) -> bool {
+    input.strip_prefix(demo::PREFIX) == Some(demo::FOREST)
+}
 
 fn first_bytes(file: &FileStorage) -> [u8; 12] {
     let mut bytes = [0; 12];
@@ -20,7 +23,7 @@ pub fn is_world(input: &str) -> bool {
     // Opening a pipe would wait, and reading it would take bytes from whoever opens it next.
     let start =
         Path::new(input).is_file().then(|| FileStorage::open(input).ok()).flatten().map(|file| first_bytes(&file));
-    let is_named = input == FOREST || has_extension(input, "vox") || has_extension(input, "bricks");
+    let is_named = is_forest(input) || has_extension(input, "vox") || has_extension(input, "bricks");
     is_named || start.is_some_and(|start| start.starts_with(vox::MAGIC) || World::is_save(&start))
 }
 
@@ -29,7 +32,7 @@ pub fn is_world(input: &str) -> bool {
 /// # Errors
 /// If it is none of them, or is damaged.
 pub fn open(input: &str, options: &WorldOptions) -> Result<World, WorldError> {
-    if input == FOREST {
+    if is_forest(input) {
         return Ok(forest::forest(options)?.0);
     }
     if input.contains("://") {

@@ -1,13 +1,13 @@
 //! Scene files for worlds.
 
-use glam::{DQuat, DVec2, DVec3, UVec2};
+use glam::{DVec3, UVec2};
 use serde_json::Value;
 
 use super::{Eye, Generator, Light, Lighting, VoxelBox, World, WorldView, forest};
-use crate::{Camera, Color, Detail, Error, Lens, Scene, SceneCamera, Side, auto::framing};
+use crate::{Camera, Color, Detail, Error, Scene, SceneCamera, auto::framing, scene::CAMERA_KEYS};
 
 const KEYS: [&str; 9] = ["version", "input", "size", "camera", "level", "lighting", "samples", "background", "clip"];
-const FOV_Y: f64 = 30.0;
+const USUAL_SIDE: DVec3 = DVec3::new(0.55, 0.5, 0.8);
 const PRESENTATION_SAMPLES: u32 = 64;
 
 /// A description of a picture of a world, in which every choice is optional.
@@ -31,9 +31,7 @@ impl WorldScene {
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let mut json: Value = serde_json::from_str(text).map_err(|error| Error::Scene(error.to_string()))?;
         let light = json.as_object_mut().and_then(|keys| keys.remove("light")).map(serde_path_to_error::deserialize);
-        if json["lighting"] == "sun" {
-            json["lighting"] = "shaded".into();
-        }
+
         let light = light.transpose().map_err(|error| Error::Scene(format!("light: {error}")))?;
         Ok(Self { common: Scene::from_json(&json.to_string())?, light })
     }
@@ -42,9 +40,8 @@ impl WorldScene {
     pub fn describe(&self, view: &WorldView) -> String {
         let mut common = self.common.clone();
         (common.size, common.samples) = (Some(view.size.into()), Some(view.samples));
-        if let Eye::Camera(Camera { eye, target, up, fov_y, height }) = view.eye {
-            let [eye, target, up] = [eye, target, up].map(|point| Some(point.into()));
-            common.camera = SceneCamera { eye, target, up, fov_y: Some(fov_y), height, ..Default::default() };
+        if let Eye::Camera(camera) = view.eye {
+            common.camera = camera.into();
         }
         let mut json = common.to_value();
         json.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, _| KEYS.contains(&key.as_str())));
@@ -66,13 +63,9 @@ impl WorldScene {
     /// # Errors
     /// If it has a key that is only for volumes, or makes no sense.
     pub fn view(&self, world: &World, size: [u32; 2]) -> Result<WorldView, Error> {
-        let (scene, given, usual) = (&self.common, self.common.to_value(), Scene::default().to_value());
-        let mut keys = given.as_object().into_iter().flatten();
-        let foreign = keys
-            .find(|(key, value)| !KEYS.contains(&key.as_str()) && usual[key] != **value)
-            .map(|(key, _)| key.as_str());
-        if let Some(key) = foreign.or(scene.clip.as_ref().filter(|clip| !clip.planes.is_empty()).map(|_| "clip.planes"))
-        {
+        let scene = &self.common;
+        let planes = scene.clip.as_ref().filter(|clip| !clip.planes.is_empty()).map(|_| "clip.planes".into());
+        if let Some(key) = scene.key_beyond(&[&KEYS[..], &CAMERA_KEYS].concat()).or(planes) {
             return Err(Error::Scene(format!("\"{key}\" does not apply to a world")));
         }
         let mut view = WorldView::new(size.into(), Eye::Camera(self.camera(world, size.into())));
@@ -100,45 +93,9 @@ impl WorldScene {
         }
         let shown = world.occupied().intersection(world.clip.unwrap_or(world.bounds())).union(world.scenery.bounds());
         let shown = if shown.is_empty() { world.bounds() } else { shown };
-        let (low, high) = (shown.min.as_dvec3(), shown.max.as_dvec3());
-        let target = given.target.map_or(low.midpoint(high), DVec3::from);
-
-        let is_turned = given.azimuth.is_some() || given.elevation.is_some();
-        let side = match (given.from, given.eye) {
-            (Some(Side::Left), _) => -DVec3::X,
-            (Some(Side::Right), _) => DVec3::X,
-            (Some(Side::Back), _) => -DVec3::Z,
-            (Some(Side::Top), _) => DVec3::Y,
-            (Some(Side::Bottom), _) => -DVec3::Y,
-            (None, Some(eye)) => (DVec3::from(eye) - target).normalize(),
-            (None, None) if !is_turned => DVec3::new(0.55, 0.5, 0.8).normalize(),
-            _ => DVec3::Z,
-        };
-        let [azimuth, elevation] = [given.azimuth, given.elevation].map(|degrees| degrees.unwrap_or(0.0).to_radians());
-        let rise = DQuat::from_axis_angle(side.cross(DVec3::Y).normalize_or(-DVec3::X), elevation);
-        let toward_eye = DQuat::from_rotation_y(azimuth) * rise * side;
-        let is_vertical = toward_eye.cross(DVec3::Y).length() < 1e-6;
-        let up = given
-            .up
-            .map_or(if is_vertical { DQuat::from_rotation_y(azimuth) * -DVec3::Z } else { DVec3::Y }, DVec3::from);
-
-        let distance = given.eye.map_or(low.distance(high), |eye| target.distance(eye.into()));
-        let eye = given
-            .eye
-            .filter(|_| given.from.is_none() && !is_turned)
-            .map_or(target + toward_eye * distance, DVec3::from);
-        let mut camera = Camera { eye, target, up, fov_y: given.fov_y.unwrap_or(FOV_Y), height: None };
-        let is_flat = given.projection.map_or(given.height.is_some(), |lens| lens == Lens::Orthographic);
-        let corners =
-            VoxelBox::new([0; 3], [2; 3]).voxels().map(|corner| low + corner.as_dvec3() * (high - low) - target);
-        let may = (given.target.is_none() && given.eye.is_none(), given.eye.is_none());
-        framing::fit(&mut camera, corners, size.as_dvec2() / DVec2::splat(size.y.into()), is_flat, may);
-        let zoom = given.zoom.unwrap_or(1.0);
-        match given.height.or(camera.height).filter(|_| is_flat) {
-            Some(height) => camera.height = Some(height / zoom),
-            None if zoom != 1.0 => camera.eye = camera.target.lerp(camera.eye, 1.0 / zoom),
-            None => {}
-        }
-        camera
+        let corners = VoxelBox::new([0; 3], [2; 3])
+            .voxels()
+            .map(|corner| (shown.min + corner * (shown.max - shown.min)).as_dvec3());
+        framing::upright(&self.common, size, USUAL_SIDE, corners)
     }
 }

@@ -22,11 +22,22 @@ fn copy<const BYTES: usize>(walks: &[Walk], source: &[[u8; BYTES]], target: &mut
     match *walks {
         [] => target[0] = source[0],
         [Walk { length, from_stride: 1, to_stride: 1 }] => target[..length].copy_from_slice(&source[..length]),
+        [Walk { length, from_stride: 3, to_stride: 1 }] => pick::<_, 3>(source, &mut target[..length]),
+        [Walk { length, from_stride: 4, to_stride: 1 }] => pick::<_, 4>(source, &mut target[..length]),
         [row] => (0..row.length).for_each(|at| target[at * row.to_stride] = source[at * row.from_stride]),
         [outer, ref inner @ ..] => {
             for at in 0..outer.length {
                 copy(inner, &source[at * outer.from_stride..], &mut target[at * outer.to_stride..]);
             }
         }
+    }
+}
+
+/// One sample of each pixel. A fixed stride lets the loop run without bounds checks.
+fn pick<T: Copy, const STRIDE: usize>(source: &[T], target: &mut [T]) {
+    target.iter_mut().zip(source.as_chunks::<STRIDE>().0).for_each(|(value, pixel)| *value = pixel[0]);
+    // The source may end within the last pixel.
+    if let Some(last) = target.len().checked_sub(1) {
+        target[last] = source[last * STRIDE];
     }
 }

@@ -45,8 +45,9 @@ pub enum Mode {
 pub enum Lighting {
     /// Colours are the windowed values.
     None,
-    /// By lamps that move with the camera.
+    /// By lamps that move with the camera or, in a world, by the sun.
     #[default]
+    #[serde(alias = "sun")]
     Shaded,
     /// With soft shadows and ambient occlusion too, which take many samples.
     Presentation,

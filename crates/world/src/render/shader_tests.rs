@@ -2,10 +2,9 @@
 
 use std::mem::offset_of;
 
-use brickyard_paging::Shader;
-use naga::{
-    back::{hlsl, msl},
-    valid::{Capabilities, ValidationFlags, Validator},
+use brickyard_paging::{
+    Shader,
+    testing::{self, layout},
 };
 
 use super::{
@@ -15,20 +14,10 @@ use super::{
     uniform::FrameUniform,
 };
 
-/// With no capabilities, as in a browser.
-fn translate(shader: &Shader, root: &str) -> naga::Module {
+fn translate(shader: &Shader, root: &str) -> String {
     let source = shader.compose(root).unwrap_or_else(|error| panic!("{error}"));
-    let module =
-        naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
-    let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-    let options = msl::Options { lang_version: (2, 1), ..Default::default() };
-    let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
-    assert!(matches!(metal.entry_point_names[..], [Ok(_)]));
-    let mut text = String::new();
-    let direct3d = hlsl::Writer::new(&mut text, &Default::default(), &Default::default()).write(&module, &info, None);
-    assert!(matches!(direct3d.unwrap().entry_point_names[..], [Ok(_)]));
-    module
+    testing::translate(&source);
+    source
 }
 
 /// Every way of tracing, with the choices of output spread over them.
@@ -51,21 +40,15 @@ fn every_shader_translates_to_msl_and_hlsl() {
 #[test]
 fn structs_have_the_same_layout_in_rust_and_wgsl() {
     let variant = Variant { exact: true, ..Variant::default() };
-    let module = translate(&variant.shader(), variant.root());
-    let layout = |name: &str| {
-        let found = module.types.iter().find(|(_, ty)| ty.name.as_ref().is_some_and(|own| own.ends_with(name)));
-        let naga::TypeInner::Struct { members, span } = &found.unwrap().1.inner else { panic!("{name} is no struct") };
-        let offsets = members.iter().map(|member| (member.name.as_deref().unwrap(), member.offset as usize));
-        (*span as usize, offsets.collect::<Vec<_>>())
-    };
+    let source = translate(&variant.shader(), variant.root());
     macro_rules! offsets {
-        ($($member:ident),*) => { vec![$((stringify!($member), offset_of!(FrameUniform, $member))),*] };
+        ($($member:ident),*) => { vec![$((stringify!($member).to_string(), offset_of!(FrameUniform, $member))),*] };
     }
     let frame = offsets! {
         origin, footprint, origin_right, spread, origin_up, finest, direction, coarsest, direction_right, palette,
         direction_up, sample, sun, sun_radius, sun_color, fog, zenith, ambient_reach, horizon, exposure, clip_z, clip_w,
         background, trees, size, corner, lamps, lamp_count, samples, miss_depth, grids
     };
-    assert_eq!(layout("Frame"), (size_of::<FrameUniform>(), frame));
-    assert_eq!(layout("Progress").0 as u64, PIXEL_BYTES);
+    assert_eq!(layout(&source, "Frame"), (size_of::<FrameUniform>(), frame));
+    assert_eq!(layout(&source, "Progress").0 as u64, PIXEL_BYTES);
 }
