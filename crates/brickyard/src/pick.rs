@@ -5,7 +5,7 @@ use brickyard_streaming::{Reader, Series, label_id};
 use futures::TryStreamExt;
 use glam::{DVec3, UVec2, UVec3};
 
-use crate::{Error, Mode, View};
+use crate::{Dataset, Error, Mode, Options, View, texture::ImageView};
 
 /// A surface lies between two voxels, so its label is sought this many voxels further along the ray.
 const DEPTHS: [f64; 4] = [0.02, 0.25, 0.5, 1.0];
@@ -32,10 +32,8 @@ pub(crate) async fn at(readers: &[Reader], view: &View, pixel: UVec2, position: 
         if voxel.cmplt(DVec3::ZERO).any() || voxel.cmpge(metadata.extent().as_dvec3()).any() {
             return Ok(None);
         }
-        let series = Series { time: view.time.min(metadata.times - 1), channel, reduction: Reduction::Mean };
-        let region = Region { start: voxel.as_uvec3(), end: voxel.as_uvec3() + 1 };
-        let mut samples = reader.scan(Grid::stored(0), std::iter::once((series, region)), |_, samples| samples.clone());
-        Ok(samples.try_next().await?.map(|samples| (region.start, samples)))
+        let voxel = voxel.as_uvec3();
+        Ok(voxel_of(reader, view.time.min(metadata.times - 1), channel, voxel).await?.map(|samples| (voxel, samples)))
     };
     let depths = if view.mode == Mode::Slice { &[0.0][..] } else { &DEPTHS };
     let mut pick = Pick { position, values: Vec::new(), label: None };
@@ -52,4 +50,43 @@ pub(crate) async fn at(readers: &[Reader], view: &View, pixel: UVec2, position: 
         pick.label = pick.label.or(id.filter(|&id| labels.color_of(id as u64).is_some()));
     }
     Ok(pick)
+}
+
+/// What lies under the pixel `[x, y]` of a flat picture, if the image does. With no channels in the view, the values
+/// are those of all the image's.
+///
+/// # Errors
+/// If the pixel is outside the picture, or the data cannot be read.
+pub async fn pick_in_image(
+    dataset: &Dataset,
+    options: &Options,
+    view: &ImageView,
+    pixel: [u32; 2],
+) -> Result<Option<Pick>, Error> {
+    let (metadata, [x, y]) = (dataset.metadata(), pixel);
+    let mut channels: Vec<_> = view.channels.iter().map(|channel| channel.index).collect();
+    channels.extend((0..metadata.channels.len() as u32).filter(|_| view.channels.is_empty()));
+    if x >= view.size.x || y >= view.size.y {
+        return Err(Error::Scene(format!("pixel {x}, {y} is outside the picture")));
+    }
+    if view.time >= metadata.times || channels.iter().any(|&channel| channel as usize >= metadata.channels.len()) {
+        return Err(Error::Scene("the image has no such time point or channel".into()));
+    }
+    let point = view.point_at(UVec2::from(pixel).as_dvec2() + 0.5).extend(0.5);
+    if !(point.cmpge(DVec3::ZERO) & point.cmplt(metadata.extent().as_dvec3())).all() {
+        return Ok(None);
+    }
+    let reader = Reader::new(dataset, options.executor.clone(), options.ram, None)?;
+    let mut pick =
+        Pick { position: metadata.world_from_voxel.transform_point3(point - 0.5), values: Vec::new(), label: None };
+    for channel in channels {
+        let stored = voxel_of(&reader, view.time, channel, point.as_uvec3()).await?.and_then(|samples| samples.get(0));
+        pick.values.push(stored.map(|stored| (point.as_uvec3(), metadata.rescale.apply(stored))));
+    }
+    Ok(Some(pick))
+}
+
+async fn voxel_of(reader: &Reader, time: u32, channel: u32, voxel: UVec3) -> Result<Option<Samples>, Error> {
+    let read = (Series { time, channel, reduction: Reduction::Mean }, Region { start: voxel, end: voxel + 1 });
+    Ok(reader.scan(Grid::stored(0), std::iter::once(read), |_, samples| samples.clone()).try_next().await?)
 }

@@ -159,11 +159,11 @@ impl Drawing {
 
     /// Names the file that an error is about, where the error does not.
     pub fn explain(&self, error: Error) -> anyhow::Error {
+        let name = display_name(&self.reading.input);
         match (&error, &self.scene) {
+            _ if error.to_string().starts_with(&format!("{name}: ")) => error.into(),
             (Error::Scene(_), Some(path)) => anyhow::Error::new(error).context(path.display().to_string()),
-            (Error::Scene(_) | Error::Budget(_), _) => {
-                anyhow::Error::new(error).context(display_name(&self.reading.input))
-            }
+            (Error::Scene(_) | Error::Budget(_), _) => anyhow::Error::new(error).context(name),
             _ => error.into(),
         }
     }

@@ -39,6 +39,9 @@ pub fn progress(task: &'static str) -> Result<impl FnMut(f64)> {
 
 /// As JSON, or a line for each key.
 pub fn print_object(object: &serde_json::Value, as_json: bool) -> Result<()> {
-    let lines = object.as_object().into_iter().flatten().map(|(name, value)| format!("{name:18}{value}"));
+    let lines =
+        object.as_object().into_iter().flatten().map(|(name, value)| {
+            format!("{name:18}{}", value.as_str().map_or_else(|| value.to_string(), String::from))
+        });
     print(if as_json { object.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
 }

@@ -44,6 +44,12 @@ impl Contrast {
         [(median + NOISE_SIGMAS * noise).min(ceiling), high]
     }
 
+    /// For a maximum projection, in which each pixel is the brightest of a hundred voxels or more.
+    pub(super) fn window_of_maxima(&self) -> [f64; 2] {
+        let [low, high] = self.window();
+        [low, quantile(&self.sorted[self.split..], 1.0 - SATURATED / 50.0).map_or(high, |peak| peak.max(high))]
+    }
+
     /// A window that leaves the background visible.
     pub(super) fn whole_window(&self) -> [f64; 2] {
         let [low, high] = self.window();

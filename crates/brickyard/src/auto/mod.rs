@@ -110,7 +110,11 @@ async fn measure(
     };
     let contrast = Contrast::new(overview.values);
     let is_slab_of_maxima = view.slice.thickness > 0.0 && view.projection() == Some(Projection::Max);
-    let own = if shows_background(view) && !is_slab_of_maxima { contrast.whole_window() } else { contrast.window() };
+    let own = match view.mode {
+        Mode::Mip if metadata.extent().min_element() > 1 => contrast.window_of_maxima(),
+        _ if shows_background(view) && !is_slab_of_maxima => contrast.whole_window(),
+        _ => contrast.window(),
+    };
     // Labels inside a solid would never be seen.
     let is_ghost =
         view.labels.as_ref().is_some_and(|labels| labels.style == LabelStyle::Surface) && view.clip.is_empty();
