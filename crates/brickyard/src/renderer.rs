@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use brickyard_streaming::{Reader, StreamError};
+use brickyard_streaming::Reader;
 use brickyard_volume::VolumeRenderer;
 
 use crate::{
@@ -54,14 +54,10 @@ impl Renderer {
     /// As for [`Self::new`].
     pub fn with_datasets(gpu: &Gpu, datasets: &[Dataset], options: &Options) -> Result<Self, Error> {
         let count = datasets.len() as u64;
-        let reader =
-            |dataset| Reader::new(dataset, options.executor.clone(), options.ram / count, options.level_cache.clone());
-        let readers = datasets.iter().map(reader).collect::<Result<Vec<_>, _>>().map_err(|error| match error {
-            StreamError::Budget { name, needed, .. } => {
-                StreamError::Budget { name, given: options.ram, needed: needed.saturating_mul(count) }
-            }
-            other => other,
-        })?;
+        let reader = |dataset| {
+            Reader::sharing(dataset, options.executor.clone(), options.ram, count, options.level_cache.clone())
+        };
+        let readers = datasets.iter().map(reader).collect::<Result<Vec<_>, _>>()?;
         Ok(Self { volume: VolumeRenderer::new(gpu, readers.clone(), options.gpu_memory), readers })
     }
 

@@ -1,10 +1,13 @@
 //! Textured meshes, as the commands draw and describe them.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use brickyard::{
     CacheStatus, Gpu, Scene,
     formats::display_name,
     glam::UVec2,
+    source::Source,
     texture::{self, MeshRenderer, MeshView},
     wgpu,
 };
@@ -19,7 +22,8 @@ use crate::{
 
 pub struct Mesh<'a> {
     drawing: &'a Drawing,
-    mesh: texture::Mesh,
+    /// All of a file's textures share one count of bytes read.
+    first_texture: Option<Arc<dyn Source>>,
     scene: Scene,
     renderer: MeshRenderer,
     view: MeshView,
@@ -43,7 +47,8 @@ impl<'a> Mesh<'a> {
         let renderer = MeshRenderer::new(&gpu, &display_name(&drawing.reading.input), &mesh, &options)
             .map_err(|error| drawing.explain(error.into()))?;
         let view = scene.mesh_view(&mesh, &renderer, drawing.size(&scene)).map_err(|error| drawing.explain(error))?;
-        Ok(Self { drawing, mesh, scene, renderer, view })
+        let first_texture = mesh.textures.first().map(|(source, _)| source.clone());
+        Ok(Self { drawing, first_texture, scene, renderer, view })
     }
 }
 
@@ -75,8 +80,7 @@ impl Subject for Mesh<'_> {
         })
     }
 
-    /// All of a file's textures share one count.
     fn bytes_read(&self) -> u64 {
-        self.mesh.textures.first().map_or(0, |(source, _)| source.bytes_read())
+        self.first_texture.as_ref().map_or(0, |source| source.bytes_read())
     }
 }

@@ -6,9 +6,10 @@ use std::collections::VecDeque;
 
 use brickyard_residency::{Feedback, Request};
 use futures::FutureExt;
+use glam::UVec2;
 use wgpu::BufferUsages;
 
-use crate::{Gpu, PagingError, Readback, Shader, plan::Plan};
+use crate::{Gpu, PagingError, Readback, Shader, dispatch_workgroups, plan::Plan};
 
 /// Frames beyond these go unreported.
 const IN_FLIGHT: usize = 3;
@@ -75,16 +76,8 @@ impl Reports {
     ) {
         let Some(buffer) = self.spare.pop() else { return };
         let header = 4 * u64::from(self.offsets[1]);
-        {
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                label: Some("gather feedback"),
-                timestamp_writes: None,
-            });
-            pass.set_pipeline(&self.pipeline);
-            pass.set_bind_group(0, cache, &[]);
-            pass.set_bind_group(1, &self.bind_group, &[]);
-            pass.dispatch_workgroups(entries.div_ceil(GATHER_GROUP), 1, 1);
-        }
+        let workgroups = UVec2::new(entries.div_ceil(GATHER_GROUP), 1);
+        dispatch_workgroups(encoder, "gather feedback", &self.pipeline, &[cache, &self.bind_group], workgroups);
         let len = header + 8 * u64::from(self.room);
         encoder.copy_buffer_to_buffer(&self.report, 0, &buffer, 0, len);
         encoder.clear_buffer(&self.report, 0, Some(header));

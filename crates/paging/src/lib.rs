@@ -32,7 +32,7 @@ pub use layers::Shown;
 pub use palettes::Coloring;
 pub use picture::{DEPTH_FORMAT, MAX_PICTURE_SIDE, Picture, TARGET_FORMAT, check_picture, check_target};
 pub use plan::Capacity;
-pub use shader::{Shader, dispatch};
+pub use shader::{Shader, dispatch, dispatch_workgroups};
 
 /// Why pages could not be brought to the GPU.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -56,6 +56,11 @@ impl Shader {
         self
     }
 
+    /// Adds the module `paging::srgb`, which needs no cache.
+    pub fn with_srgb(self) -> Self {
+        self.module("paging::srgb", include_str!("shader/srgb.wgsl"))
+    }
+
     /// Sets a constant, whose value prints as WGSL. `CACHE_GROUP` is the index of the cache's bind group, and is 0.
     pub fn constant(mut self, name: &'static str, value: impl std::fmt::Display) -> Self {
         self.constants.insert(name, value.to_string());
@@ -146,6 +151,14 @@ impl Shader {
     }
 }
 
+/// Adds `shader/NAME.wgsl` beside the calling file to a [`Shader`], as `PACKAGE::NAME`, for each name.
+#[macro_export]
+macro_rules! modules {
+    ($shader:expr, $package:literal, [$($name:literal),* $(,)?]) => {
+        $shader$(.module(concat!($package, "::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
+    };
+}
+
 /// The pixels of a workgroup, which shaders import as `WORKGROUP`.
 const WORKGROUP: UVec2 = UVec2::new(16, 8);
 
@@ -157,9 +170,20 @@ pub fn dispatch(
     groups: &[&wgpu::BindGroup],
     pixels: UVec2,
 ) {
+    dispatch_workgroups(encoder, label, pipeline, groups, (pixels + WORKGROUP - 1) / WORKGROUP);
+}
+
+/// Encodes a compute pass of so many workgroups.
+pub fn dispatch_workgroups(
+    encoder: &mut wgpu::CommandEncoder,
+    label: &str,
+    pipeline: &wgpu::ComputePipeline,
+    groups: &[&wgpu::BindGroup],
+    workgroups: UVec2,
+) {
     let mut pass =
         encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None });
     pass.set_pipeline(pipeline);
     groups.iter().zip(0..).for_each(|(&group, index)| pass.set_bind_group(index, group, &[]));
-    pass.dispatch_workgroups(pixels.x.div_ceil(WORKGROUP.x), pixels.y.div_ceil(WORKGROUP.y), 1);
+    pass.dispatch_workgroups(workgroups.x, workgroups.y, 1);
 }

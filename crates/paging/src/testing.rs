@@ -42,3 +42,11 @@ pub fn layout(source: &str, name: &str) -> (usize, Vec<(String, usize)>) {
         members.iter().map(|member| (member.name.clone().unwrap_or_default(), member.offset as usize)).collect(),
     )
 }
+
+/// The offsets of these members of a Rust struct, as [`layout`] gives those of a WGSL one.
+#[macro_export]
+macro_rules! offsets {
+    ($type:ty: $($member:ident),*) => {
+        vec![$((stringify!($member).to_string(), std::mem::offset_of!($type, $member))),*]
+    };
+}

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use brickyard_pyramid::{Bounds, Level, Pyramid, Read, Region, Samples, SourceError, ValueRange, with_samples};
+use brickyard_pyramid::{
+    Bounds, Level, Metadata, Pyramid, Read, Region, Samples, SourceError, ValueRange, with_samples,
+};
 use glam::{BVec3, DVec3, I64Vec3, UVec3, Vec4};
 
 use crate::{
@@ -37,6 +39,14 @@ pub struct Lane {
     pub series: Series,
     /// What they become.
     pub texels: Texels,
+}
+
+impl Lane {
+    /// Its encoding, if it holds this channel and still resolves the window. Keeping that keeps the pages.
+    pub fn encoding_for(&self, metadata: &Metadata, channel: u32, window: [f64; 2]) -> Option<Encoding> {
+        let Texels::Values(encoding) = self.texels else { return None };
+        (self.series.channel == channel && encoding.resolves(metadata, window)).then_some(encoding)
+    }
 }
 
 /// What a lane's texels mean.

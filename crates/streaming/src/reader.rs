@@ -77,8 +77,26 @@ impl Reader {
         ram: u64,
         kept: Option<Arc<dyn LevelCache>>,
     ) -> Result<Self, StreamError> {
-        let too_small = |needed| StreamError::Budget { name: dataset.name().into(), given: ram, needed };
-        let shares = Shares::new(ram, dataset.metadata()).map_err(too_small)?;
+        Self::sharing(dataset, executor, ram, 1, kept)
+    }
+
+    /// One of `readers` that have equal parts of `ram`.
+    ///
+    /// # Errors
+    /// As for [`Self::new`], with what all of them would need together.
+    pub fn sharing(
+        dataset: &Dataset,
+        executor: Arc<dyn Executor>,
+        ram: u64,
+        readers: u64,
+        kept: Option<Arc<dyn LevelCache>>,
+    ) -> Result<Self, StreamError> {
+        let too_small = |needed: u64| StreamError::Budget {
+            name: dataset.name().into(),
+            given: ram,
+            needed: needed.saturating_mul(readers),
+        };
+        let shares = Shares::new(ram / readers, dataset.metadata()).map_err(too_small)?;
         let (cache, permits) = (ChunkCache::new(shares.cache_bytes), Arc::new(Semaphore::new(shares.tasks)));
         Ok(Self(Arc::new(Shared { dataset: dataset.clone(), executor, cache, kept, shares, permits })))
     }

@@ -65,6 +65,12 @@ impl Edited {
         Region::tile(position, TILE, self.metadata.levels[level].extent)
     }
 
+    /// The whole tiles that a region touches.
+    fn tiles_round(&self, level: usize, region: Region) -> Region {
+        let tiles = region.tiles(TILE);
+        Region { start: tiles.start * TILE, end: self.tile(level, tiles.end - 1).end }
+    }
+
     async fn texels(&self, level: usize, region: Region) -> Result<Vec<u32>, SourceError> {
         let is_painted = |position| self.tiles.read().contains_key(&(level, position));
         let mut texels = vec![0; region.count() as usize];
@@ -103,8 +109,7 @@ impl Edited {
         self.check_room(2 * regions[0].tiles(TILE).count() + regions.len() as u64)?;
         let (mut changed, mut below) = (Tiles::default(), None::<(Region, Vec<u32>)>);
         for (level, region) in regions.iter().enumerate() {
-            let tiles = region.tiles(TILE);
-            let whole = Region { start: tiles.start * TILE, end: self.tile(level, tiles.end - 1).end };
+            let (tiles, whole) = (region.tiles(TILE), self.tiles_round(level, *region));
             let mut texels = self.texels(level, whole).await?;
             match below {
                 None => region
@@ -129,14 +134,7 @@ impl Edited {
         self.check_room(changed.len() as u64)?;
         self.tiles.write().extend(changed);
         // A stored level may have been made another way, so whole halved tiles can differ.
-        let widened = |(level, region): (usize, Region)| {
-            let tiles = region.tiles(TILE);
-            if level == 0 {
-                region
-            } else {
-                Region { start: tiles.start * TILE, end: self.tile(level, tiles.end - 1).end }
-            }
-        };
+        let widened = |(level, region)| if level == 0 { region } else { self.tiles_round(level, region) };
         Ok(regions.into_iter().enumerate().map(widened).collect())
     }
 

@@ -1,18 +1,13 @@
 //! The shaders, and what they are composed with.
 
-use brickyard_paging::{MAX_CHANNELS, PagingError, Shader};
+use brickyard_paging::{MAX_CHANNELS, PagingError, Shader, modules};
 
 use crate::{Filter, Wrap, directory::MAX_LEVELS, image::pass::RAMP};
 
 /// Without `hardware` it filters in the shader, which gives the same bits in every slot.
 pub(crate) fn with_modules(paging: Shader, hardware: bool) -> Shader {
-    macro_rules! modules {
-        ($shader:expr, $($name:literal),*) => {
-            $shader$(.module(concat!("textures::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
-        };
-    }
     let paging = if hardware { paging } else { paging.flag("FILTERED", false) };
-    modules!(paging, "display", "fetch", "image", "library", "mesh", "present", "sample")
+    modules!(paging.with_srgb(), "textures", ["display", "fetch", "image", "library", "mesh", "present", "sample"])
         .constant("MAX_LEVELS", MAX_LEVELS)
         .constant("MAX_CHANNELS", MAX_CHANNELS)
         .constant("RAMP", RAMP)
@@ -30,9 +25,10 @@ pub(crate) fn library(paging: Shader, group: u32) -> Result<String, PagingError>
 
 #[cfg(test)]
 mod tests {
-    use std::mem::offset_of;
-
-    use brickyard_paging::testing::{layout, translate};
+    use brickyard_paging::{
+        offsets,
+        testing::{layout, translate},
+    };
     use brickyard_pyramid::{PageShape, SampleType};
 
     use super::*;
@@ -66,9 +62,6 @@ mod tests {
 
     #[test]
     fn structs_have_the_same_layout_in_rust_and_wgsl() {
-        macro_rules! rust {
-            ($type:ty: $($member:ident),*) => { (size_of::<$type>(), vec![$((stringify!($member).to_string(), offset_of!($type, $member))),*]) };
-        }
         let source = with_modules(paging(Storage::Rgba8), false)
             .flag("COLOR", false)
             .count("LAYERS", 1)
@@ -76,12 +69,21 @@ mod tests {
             .unwrap();
         assert_eq!(
             layout(&source, "Texture"),
-            rust!(TextureRecord: low, gain, size, wrap, last, top, srgb, filtering, bias, levels)
+            (
+                size_of::<TextureRecord>(),
+                offsets!(TextureRecord: low, gain, size, wrap, last, top, srgb, filtering, bias, levels)
+            )
         );
         assert_eq!(
             layout(&source, "Level"),
-            rust!(LevelRecord: root, height, last_page, per_texel, shift, lod, on_the_way)
+            (
+                size_of::<LevelRecord>(),
+                offsets!(LevelRecord: root, height, last_page, per_texel, shift, lod, on_the_way)
+            )
         );
-        assert_eq!(layout(&source, "Image"), rust!(ImageUniform: frame, origin, offset, step, channels, gammas));
+        assert_eq!(
+            layout(&source, "Image"),
+            (size_of::<ImageUniform>(), offsets!(ImageUniform: frame, origin, offset, step, channels, gammas))
+        );
     }
 }

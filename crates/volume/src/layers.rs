@@ -191,12 +191,8 @@ fn window(view: &View, channel: &Channel) -> [f64; 2] {
 fn encoding(view: &View, channel: &Channel, reader: &Reader, texel: TexelType, before: Option<&Layers>) -> Encoding {
     let (metadata, window) = (reader.dataset().metadata(), window(view, channel));
     let layers = before.iter().flat_map(|before| &before.shown).filter(|shown| shown.layer.reader == *reader);
-    let earlier = layers.flat_map(|shown| &shown.layer.lanes).find_map(|lane| match lane.texels {
-        Texels::Values(encoding) if lane.series.channel == channel.index => {
-            encoding.resolves(metadata, window).then_some(encoding)
-        }
-        _ => None,
-    });
+    let earlier =
+        layers.flat_map(|shown| &shown.layer.lanes).find_map(|lane| lane.encoding_for(metadata, channel.index, window));
     earlier.unwrap_or_else(|| Encoding::new(metadata, window, texel))
 }
 

@@ -1,9 +1,7 @@
 //! Every variant of every shader is valid, translates for Metal and Direct3D, and lays out its structs as Rust does.
 
-use std::mem::offset_of;
-
 use brickyard_paging::{
-    Shader,
+    Shader, offsets,
     testing::{layout, translate},
 };
 use brickyard_pyramid::PageShape;
@@ -76,10 +74,6 @@ fn every_shader_translates_to_msl_and_hlsl() {
             translate(&composed(&variant.shader(paging(texels[pick(3)], lanes)), variant.root()));
         }
     }
-}
-
-macro_rules! offsets {
-    ($type:ty: $($member:ident),*) => { vec![$((stringify!($member).to_string(), offset_of!($type, $member))),*] };
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What is decided when the marching shader is compiled, so that what is off costs nothing.
 
-use brickyard_paging::Shader;
+use brickyard_paging::{Shader, modules};
 
 use crate::{
     LabelStyle, MAX_CHANNELS, MAX_PLANES, MAX_VOLUMES, Mode, Projection, View,
@@ -139,13 +139,12 @@ impl Variant {
 }
 
 pub(crate) fn with_modules(paging: Shader) -> Shader {
-    macro_rules! modules {
-        ($($name:literal),*) => {
-            paging$(.module(concat!("volume::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
-        };
-    }
     modules!(
-        "absorb", "blend", "camera", "exact", "frame", "gather", "gathered", "iso", "labels", "march", "output",
-        "project", "ray", "resolve", "run", "shade", "track", "transfer", "view"
+        paging,
+        "volume",
+        [
+            "absorb", "blend", "camera", "exact", "frame", "gather", "gathered", "iso", "labels", "march", "output",
+            "project", "ray", "resolve", "run", "shade", "track", "transfer", "view"
+        ]
     )
 }

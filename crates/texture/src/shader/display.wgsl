@@ -1,5 +1,7 @@
 // From light to the pixels of a target.
 
+import package::paging::srgb::{light_of, value_of};
+
 struct Frame {
     background: vec4f,
     // The pixels of the target that are written.
@@ -10,14 +12,6 @@ struct Frame {
 }
 
 @group(1) @binding(1) var picture: texture_storage_2d<rgba8unorm, write>;
-
-fn light_of(value: vec3f) -> vec3f {
-    return select(pow((value + 0.055) / 1.055, vec3f(2.4)), value / 12.92, value <= vec3f(0.04045));
-}
-
-fn value_of(light: vec3f) -> vec3f {
-    return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, light * 12.92, light <= vec3f(0.0031308));
-}
 
 // `light` is premultiplied.
 fn display(frame: Frame, pixel: vec2u, light: vec4f) {

@@ -1,7 +1,8 @@
 // A flat picture of an image: its colours, or its channels added up.
 
 import package::constants::{LANES, LAYERS, MAX_CHANNELS, RAMP, WORKGROUP};
-import package::textures::display::{Frame, display, light_of};
+import package::paging::srgb::light_of;
+import package::textures::display::{Frame, display};
 import package::textures::fetch::directory;
 import package::textures::sample::sample_level;
 

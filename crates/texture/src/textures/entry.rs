@@ -3,7 +3,7 @@
 use std::{mem::discriminant, sync::Arc};
 
 use brickyard_pyramid::{LayerId, PageKey, PageShape, Pyramid, Reduction, Region};
-use brickyard_streaming::{Dataset, Encoding, Lane, Layer, Reader, Series, StreamError, TexelType, Texels};
+use brickyard_streaming::{Dataset, Encoding, Lane, Layer, Reader, Series, TexelType, Texels};
 use glam::{BVec3, DVec2, UVec2, UVec3};
 use rustc_hash::FxHashSet;
 
@@ -32,14 +32,7 @@ impl Entry {
         // Half of a writable texture's share is for what is painted.
         let shares = u64::from(options.textures) * if texture.writable { 4 } else { 1 };
         let reader = |dataset| {
-            Reader::new(dataset, options.executor.clone(), options.ram / shares, options.level_cache.clone()).map_err(
-                |error| match error {
-                    StreamError::Budget { name, needed, .. } => {
-                        StreamError::Budget { name, given: options.ram, needed: needed.saturating_mul(shares) }
-                    }
-                    other => other,
-                },
-            )
+            Reader::sharing(dataset, options.executor.clone(), options.ram, shares, options.level_cache.clone())
         };
         let (format, mut edited) = (options.storage.format(), None);
         let ladder = Pyramid::new(flat.metadata(), shape, 0).map(|pyramid| pyramid.with_tail(flat.metadata()));
@@ -206,12 +199,8 @@ fn lanes(texture: &Texture, layer: &Layer) -> Result<Vec<Lane>, TextureError> {
             format_args!("there is no channel {channel}: the last is {}", metadata.channels.len() - 1),
         )?;
         require((window[1] - window[0]).is_normal(), format_args!("the window {window:?} has no width"))?;
-        let still_serves = |lane: &&Lane| matches!(lane.texels, Texels::Values(own) if lane.series.channel == channel && own.resolves(metadata, window));
-        let texels = layer
-            .lanes
-            .iter()
-            .find(still_serves)
-            .map_or(Texels::Values(Encoding::new(metadata, window, format.part)), |lane| lane.texels);
+        let earlier = layer.lanes.iter().find_map(|lane| lane.encoding_for(metadata, channel, window));
+        let texels = Texels::Values(earlier.unwrap_or_else(|| Encoding::new(metadata, window, format.part)));
         Ok(Lane { series: Series { time: texture.time, channel, reduction: Reduction::Mean }, texels })
     };
     channels.iter().map(lane).collect()

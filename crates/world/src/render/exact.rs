@@ -36,18 +36,18 @@ impl WorldRenderer {
         replica.props.follow_lamps(&mut replica.mirror, &view.light.points, world.store.grid.origin)?;
 
         let (whole, side) = (Region::whole(view.size.extend(1)), UVec2::splat(TILE).extend(1));
-        let (mut colors, mut depths) = (vec![[0u8; 4]; whole.count() as usize], vec![0f32; whole.count() as usize]);
+        let (mut rgba, mut depths) = (vec![0; 4 * whole.count() as usize], vec![0f32; whole.count() as usize]);
         let tiles = whole.tiles(side);
         for (done, index) in tiles.positions().enumerate() {
             let tile = Region::tile(index, side, whole.end);
             let mut progress = |fraction| progress((done as f64 + fraction) / tiles.count() as f64);
             let [color, depth] = self.render_tile(&mut replica, world, view, tile, &mut progress).await?;
-            Region::copy_overlap(tile, color.rgba.as_chunks().0, whole, &mut colors);
-            Region::copy_overlap(tile, &bytemuck::pod_collect_to_vec(&depth.rgba), whole, &mut depths);
+            Picture::read_tile(&self.gpu, &color, tile, (whole, &mut rgba)).await?;
+            Picture::read_tile(&self.gpu, &depth, tile, (whole, bytemuck::cast_slice_mut(&mut depths))).await?;
         }
         replica.mirror.view_changed();
         (self.replica, self.last) = (Some(replica), None);
-        Ok((Picture { size: view.size, rgba: colors.into_flattened() }, depths))
+        Ok((Picture { size: view.size, rgba }, depths))
     }
 
     async fn render_tile(
@@ -57,7 +57,7 @@ impl WorldRenderer {
         view: &WorldView,
         tile: Region,
         progress: &mut impl FnMut(f64),
-    ) -> Result<[Picture; 2]> {
+    ) -> Result<[wgpu::Texture; 2]> {
         let (gpu, size) = (&self.gpu, tile.size().truncate());
         let (color, depth) = (Picture::target(gpu, size), gpu.texture("depths", size, DEPTH_FORMAT));
         let views = [&color, &depth].map(|texture| texture.create_view(&Default::default()));
@@ -89,6 +89,6 @@ impl WorldRenderer {
             progress(finished.max(f64::from(round) / f64::from(round + view.samples)));
             mirror.serve(&mut world.store, &report, view.eye.rays(view.size).origin[0]).await?;
         }
-        Ok([Picture::read(gpu, &color, size).await?, Picture::read(gpu, &depth, size).await?])
+        Ok([color, depth])
     }
 }

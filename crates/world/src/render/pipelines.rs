@@ -1,6 +1,6 @@
 //! The shaders, and a pipeline for each variant that is used.
 
-use brickyard_paging::{DEPTH_FORMAT, Gpu, Shader, TARGET_FORMAT};
+use brickyard_paging::{DEPTH_FORMAT, Gpu, Shader, TARGET_FORMAT, dispatch_workgroups, modules};
 use glam::UVec2;
 use rustc_hash::FxHashMap;
 
@@ -11,11 +11,6 @@ use crate::{
 };
 
 const GROUP: u32 = 8;
-pub(super) const READ_ONLY: wgpu::BindingType = wgpu::BindingType::Buffer {
-    ty: wgpu::BufferBindingType::Storage { read_only: true },
-    has_dynamic_offset: false,
-    min_binding_size: None,
-};
 
 /// What a frame needs of its shader. Whatever it does not need costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,12 +29,6 @@ pub(super) struct Variant {
     pub(super) host_depth: bool,
 }
 
-macro_rules! modules {
-    ($($name:literal),*) => {
-        Shader::default()$(.module(concat!("world::", $name), include_str!(concat!("shader/", $name, ".wgsl"))))*
-    };
-}
-
 pub(super) fn base_shader() -> Shader {
     let constants = [
         ("CUBES_SHIFT", cubes::CUBES_SHIFT),
@@ -52,17 +41,21 @@ pub(super) fn base_shader() -> Shader {
         ("WIDTH_SHIFT", brick::WIDTH_SHIFT),
     ];
     let shader = modules!(
-        "exact",
-        "frame",
-        "instances",
-        "interactive",
-        "light",
-        "material",
-        "pixel",
-        "scatter",
-        "trace",
-        "voxel",
-        "walk"
+        Shader::default().with_srgb(),
+        "world",
+        [
+            "exact",
+            "frame",
+            "instances",
+            "interactive",
+            "light",
+            "material",
+            "pixel",
+            "scatter",
+            "trace",
+            "voxel",
+            "walk"
+        ]
     );
     constants.into_iter().fold(shader, |shader, (name, value)| shader.constant(name, format!("{value}u")))
 }
@@ -119,8 +112,8 @@ impl Pipelines {
         let texture = |kind, view| Some((kind, wgpu::BindingResource::TextureView(view?)));
         let bound = [
             buffer(Gpu::UNIFORM, Some(bindings.uniform)),
-            buffer(READ_ONLY, Some(bindings.pool)),
-            buffer(READ_ONLY, Some(bindings.pool)),
+            buffer(Gpu::READ_ONLY, Some(bindings.pool)),
+            buffer(Gpu::READ_ONLY, Some(bindings.pool)),
             buffer(Gpu::STORAGE, bindings.marks),
             buffer(Gpu::STORAGE, bindings.pixels),
             texture(Gpu::written(if variant.hdr { HDR_FORMAT } else { TARGET_FORMAT }), Some(bindings.color)),
@@ -136,21 +129,7 @@ impl Pipelines {
             }
         };
         let group = gpu.bind(layout, bound.map(|binding| binding.map(|(_, resource)| resource)));
-        dispatch(encoder, "trace world", pipeline, &group, (size + GROUP - 1) / GROUP);
+        dispatch_workgroups(encoder, "trace world", pipeline, &[&group], (size + GROUP - 1) / GROUP);
         Ok(())
     }
-}
-
-pub(super) fn dispatch(
-    encoder: &mut wgpu::CommandEncoder,
-    label: &str,
-    pipeline: &wgpu::ComputePipeline,
-    group: &wgpu::BindGroup,
-    workgroups: UVec2,
-) {
-    let mut pass =
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes: None });
-    pass.set_pipeline(pipeline);
-    pass.set_bind_group(0, group, &[]);
-    pass.dispatch_workgroups(workgroups.x, workgroups.y, 1);
 }

@@ -1,9 +1,7 @@
 //! Every variant of every shader is valid, translates for Metal and Direct3D, and lays out its structs as Rust does.
 
-use std::mem::offset_of;
-
 use brickyard_paging::{
-    Shader,
+    Shader, offsets,
     testing::{self, layout},
 };
 
@@ -41,10 +39,8 @@ fn every_shader_translates_to_msl_and_hlsl() {
 fn structs_have_the_same_layout_in_rust_and_wgsl() {
     let variant = Variant { exact: true, ..Variant::default() };
     let source = translate(&variant.shader(), variant.root());
-    macro_rules! offsets {
-        ($($member:ident),*) => { vec![$((stringify!($member).to_string(), offset_of!(FrameUniform, $member))),*] };
-    }
     let frame = offsets! {
+        FrameUniform:
         origin, footprint, origin_right, spread, origin_up, finest, direction, coarsest, direction_right, palette,
         direction_up, sample, sun, sun_radius, sun_color, fog, zenith, ambient_reach, horizon, exposure, clip_z, clip_w,
         background, trees, size, corner, lamps, lamp_count, samples, miss_depth, grids

@@ -1,10 +1,10 @@
 //! Many small writes to a buffer, sent as one.
 
-use brickyard_paging::Gpu;
+use brickyard_paging::{Gpu, dispatch_workgroups};
 use glam::UVec2;
 use wgpu::{BufferUsages, util::StagingBelt};
 
-use super::pipelines::{READ_ONLY, base_shader, dispatch};
+use super::pipelines::base_shader;
 use crate::{error::Result, parallel};
 
 pub(super) const SCATTER_GROUP: u32 = 32;
@@ -67,7 +67,7 @@ impl Uploads {
     }
 
     pub(super) fn new(gpu: &Gpu, budget: u64) -> Result<Self> {
-        let (layout, bytes) = (gpu.layout("scatter", [READ_ONLY, Gpu::STORAGE]), Self::bytes_for(budget));
+        let (layout, bytes) = (gpu.layout("scatter", [Gpu::READ_ONLY, Gpu::STORAGE]), Self::bytes_for(budget));
         Ok(Self {
             gpu: gpu.clone(),
             pipeline: base_shader().pipeline(gpu, "world::scatter", &[&layout])?,
@@ -155,7 +155,7 @@ impl Uploads {
             send(&mut self.belt, &mut encoder, &self.staging, 0, &[bytemuck::cast_slice(&runs)]);
             send(&mut self.belt, &mut encoder, &self.staging, 4 * u64::from(first_word), &words);
             self.belt.finish_and_recall_on_submit(&encoder);
-            dispatch(&mut encoder, "scatter", &self.pipeline, &group, UVec2::new(runs.len() as u32, 1));
+            dispatch_workgroups(&mut encoder, "scatter", &self.pipeline, &[&group], UVec2::new(runs.len() as u32, 1));
             self.gpu.queue.submit([encoder.finish()]);
             self.sent_bytes += 4 * (3 * runs.len() as u64 + u64::from(end - first_word));
             self.batch += 1;

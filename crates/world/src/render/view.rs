@@ -1,6 +1,6 @@
 //! What a picture of a world shows, and where it goes.
 
-use brickyard_paging::Camera;
+use brickyard_paging::{Camera, MAX_PICTURE_SIDE};
 use glam::{DMat4, DVec3, UVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,6 @@ use crate::error::{Result, WorldError, require};
 
 /// The format of a target that receives linear light, with no tone curve.
 pub const HDR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
-const MOST_PIXELS_A_SIDE: u32 = 32768;
 const MOST_SAMPLES: u32 = 65536;
 /// Every lit pixel weighs them all.
 const MOST_POINT_LIGHTS: usize = 1024;
@@ -126,7 +125,7 @@ impl WorldView {
     /// # Errors
     /// The first thing that is wrong.
     pub fn validate(&self) -> Result<()> {
-        let is_sized = self.size.min_element() > 0 && self.size.max_element() <= MOST_PIXELS_A_SIDE;
+        let is_sized = self.size.min_element() > 0 && self.size.max_element() <= MAX_PICTURE_SIDE;
         require(is_sized, "a picture has from 1 to 32768 pixels a side")?;
         require((1..=MOST_SAMPLES).contains(&self.samples), "samples must be from 1 to 65536")?;
         if let Eye::Camera(camera) = self.eye {

@@ -1,10 +1,11 @@
 // One sample of a pixel is a path: `advance` takes in what a ray hit, and sets up the next ray.
 // All of its state is in the path, so an exact picture can put it aside at any ray.
 
+import package::paging::srgb::light_of;
 import package::world::frame::{
     ENDLESS, FINISHED, FROM_EYE, Hit, MIRRORED, Ray, THROUGH_GLASS, TO_LAMP, TO_SKY, TO_SUN, frame, quads,
 };
-import package::world::material::{linear, material_at};
+import package::world::material::material_at;
 
 const TAU = 6.2831853;
 // A surface after this many mirrors and panes is drawn as matte.
@@ -69,7 +70,7 @@ fn see_nothing(path: ptr<function, Path>) {
 fn arrive(path: ptr<function, Path>, hit: Hit) -> vec3f {
     let ray = (*path).ray;
     let material = material_at(hit.material);
-    let albedo = linear(material.color);
+    let albedo = light_of(material.color);
     let clear = exp(-frame.fog * hit.distance);
     (*path).light += (*path).weight * mix(frame.horizon, albedo * material.emission, clear);
     (*path).weight *= clear;
@@ -87,7 +88,7 @@ fn advance(path: ptr<function, Path>, hit: Hit) {
         see_nothing(path);
         return;
     }
-    (*path).light = linear(material_at(hit.material).color);
+    (*path).light = light_of(material_at(hit.material).color);
     (*path).distance = hit.distance;
     (*path).ray.kind = FINISHED;
 }
@@ -174,7 +175,7 @@ fn advance(path: ptr<function, Path>, hit: Hit) {
             // The path ends here, so the light on what is in the way is a guess: half shaded.
             let material = material_at(hit.material);
             let guess = 0.5 * (open_sky(hit.normal) + frame.sun_color * max(dot(hit.normal, frame.sun), 0));
-            arriving = linear(material.color) * (material.emission + guess);
+            arriving = light_of(material.color) * (material.emission + guess);
         }
         (*path).light += (*path).weight * arriving;
         (*path).ray.kind = FINISHED;

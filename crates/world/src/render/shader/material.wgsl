@@ -20,11 +20,3 @@ fn material_at(index: u32) -> Material {
 fn is_glass(index: u32) -> bool {
     return (quads[index].y & 0xff00) != 0;
 }
-
-fn linear(color: vec3f) -> vec3f {
-    return select(pow((color + 0.055) / 1.055, vec3f(2.4)), color / 12.92, color <= vec3f(0.04045));
-}
-
-fn display(light: vec3f) -> vec3f {
-    return select(1.055 * pow(light, vec3f(1 / 2.4)) - 0.055, light * 12.92, light <= vec3f(0.0031308));
-}

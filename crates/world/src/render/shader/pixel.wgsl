@@ -1,8 +1,8 @@
 // From a pixel to its first ray, and from its samples to what is stored.
 
+import package::paging::srgb::{light_of, value_of};
 import package::world::frame::{ENDLESS, FROM_EYE, Ray, frame};
 import package::world::light::{Path, scramble};
-import package::world::material::{display, linear};
 
 @if(HDR) @group(0) @binding(5) var color_target: texture_storage_2d<rgba16float, write>;
 @if(!HDR) @group(0) @binding(5) var color_target: texture_storage_2d<rgba8unorm, write>;
@@ -36,8 +36,8 @@ fn color_of(mean: vec4f) -> vec4f {
         light += over * (1 - KNEE) / (over + 1 - KNEE) - over;
     }
     @if(HDR) let front = min(light, vec3f(65504));
-    @if(HDR) let behind = linear(frame.background.rgb);
-    @if(!HDR) let front = display(light);
+    @if(HDR) let behind = light_of(frame.background.rgb);
+    @if(!HDR) let front = value_of(light);
     @if(!HDR) let behind = frame.background.rgb;
     return vec4f(front, 1) * mean.a + vec4f(behind, 1) * max(frame.background.a, 0) * (1 - mean.a);
 }
