@@ -1,0 +1,1 @@
+//! The viewer, for the desktop and the browser.
