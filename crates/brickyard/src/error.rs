@@ -5,6 +5,7 @@ use brickyard_pyramid::SourceError;
 use brickyard_streaming::StreamError;
 use brickyard_texture::TextureError;
 use brickyard_volume::VolumeError;
+use brickyard_world::WorldError;
 
 /// Why something could not be opened or drawn. Its text is written for the user.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -19,9 +20,25 @@ pub enum Error {
     /// A memory budget is too small.
     #[error("{0}")]
     Budget(String),
+    /// A result cannot be written.
+    #[error("{0}")]
+    Output(String),
+    /// A result is not written, since another is in its place.
+    #[error("{0}")]
+    Occupied(String),
     /// There is no GPU, or it or the system failed.
     #[error("{0}")]
     Machine(String),
+}
+
+impl Error {
+    /// An error of the world with this name.
+    pub fn of_world(name: &str, error: WorldError) -> Self {
+        match error {
+            WorldError::Gpu(error) => error.into(),
+            _ => SourceError::new(name, error).into(),
+        }
+    }
 }
 
 impl From<StreamError> for Error {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Error, Scene, View, auto, source::Metadata};
+use crate::{Error, Scene};
 
 const FPS: f64 = 30.0;
 const TURNTABLE_SECONDS: f64 = 8.0;
@@ -22,19 +22,20 @@ pub struct Film {
     turntable: f64,
     /// The number of time points that it runs through.
     played: Option<u32>,
-    datasets: Vec<Metadata>,
 }
 
 impl Film {
-    /// `view` is the scene's, and `datasets` are those of the renderer that made it.
+    /// The scene must have every choice made, and its data has `times` time points.
     ///
     /// # Errors
     /// If the scene has nothing that moves, or a keyframe is not valid.
-    pub fn new(scene: &Scene, view: &View, datasets: &[&Metadata]) -> Result<Self, Error> {
+    pub fn new(scene: &Scene, times: u32) -> Result<Self, Error> {
         let asked = scene.film.clone().unwrap_or_default();
         let refuse = |problem: &str| Error::Scene(problem.into());
-        let mut state = Scene { film: None, ..scene.describe(view, datasets[0]) }.to_value();
-        merge(&mut state, &json!({"camera": {"azimuth": 0.0, "elevation": 0.0, "zoom": 1.0}}));
+        let mut state = Scene { film: None, ..scene.clone() }.to_value();
+        if scene.camera.eye.is_some() {
+            merge(&mut state, &json!({"camera": {"azimuth": 0.0, "elevation": 0.0, "zoom": 1.0}}));
+        }
         let mut keys = vec![(0.0, state.clone())];
         for (number, keyframe) in asked.keyframes.iter().enumerate() {
             let mut changes = keyframe.clone();
@@ -54,7 +55,7 @@ impl Film {
             keys.push((at, state.clone()));
         }
 
-        let times = Some(view.time_points(datasets)).filter(|&times| times > 1);
+        let times = Some(times).filter(|&times| times > 1);
         let played =
             asked.play.then(|| times.ok_or_else(|| refuse("the data has only one time point to play"))).transpose()?;
         let fps = Some(asked.fps.unwrap_or(FPS)).filter(|fps| (0.01..=1000.0).contains(fps));
@@ -67,11 +68,12 @@ impl Film {
         };
         let frames = Some(asked.frames.unwrap_or(natural as u32)).filter(|frames| (1..=MOST_FRAMES).contains(frames));
         let frames = frames.ok_or_else(|| refuse(&format!("a film has 1 to {MOST_FRAMES} frames")))?;
-        let datasets = datasets.iter().map(|&metadata| metadata.clone()).collect();
-        let film = Self { keys, frames, fps, turntable: asked.turntable.unwrap_or(0.0), played, datasets };
-        // A fault in the last keyframe should not wait for the last frame.
-        film.keys.iter().try_for_each(|(_, state)| film.view_of(state).map(drop))?;
-        Ok(film)
+        Ok(Self { keys, frames, fps, turntable: asked.turntable.unwrap_or(0.0), played })
+    }
+
+    /// The scene at each keyframe, so that a fault in the last need not wait for the last frame.
+    pub fn keyframes(&self) -> impl Iterator<Item = Result<Scene, Error>> {
+        self.keys.iter().map(|(_, state)| Scene::from_json(&state.to_string()))
     }
 
     /// The number of frames.
@@ -84,11 +86,11 @@ impl Film {
         self.fps
     }
 
-    /// The scene of one frame, with no choice left open, and its view.
+    /// The scene of one frame.
     ///
     /// # Errors
-    /// If the keyframes lead through a view that is not valid.
-    pub fn frame(&self, frame: u32) -> Result<(Scene, View), Error> {
+    /// If the keyframes lead through a scene that is not valid.
+    pub fn frame(&self, frame: u32) -> Result<Scene, Error> {
         let second = self.keys[self.keys.len() - 1].0 * f64::from(frame) / f64::from((self.frames - 1).max(1));
         let before = self.keys.partition_point(|key| key.0 <= second).saturating_sub(1);
         let around = [before.saturating_sub(1), before, before + 1, before + 2]
@@ -96,17 +98,13 @@ impl Film {
         let mut state = blend("", around.map(|key| &key.1), around.map(|key| key.0), second);
         // The last frame stops one step short, so that the film loops.
         let turned = self.turntable * f64::from(frame) / f64::from(self.frames);
-        state["camera"]["azimuth"] = json!(state["camera"]["azimuth"].as_f64().unwrap_or(0.0) + turned);
+        if let Some(azimuth) = state["camera"]["azimuth"].as_f64() {
+            state["camera"]["azimuth"] = json!(azimuth + turned);
+        }
         if let Some(times) = self.played {
             state["time"] = json!(u64::from(frame) * u64::from(times) / u64::from(self.frames));
         }
-        self.view_of(&state)
-    }
-
-    fn view_of(&self, state: &Value) -> Result<(Scene, View), Error> {
-        let (scene, datasets) = (Scene::from_json(&state.to_string())?, self.datasets.iter().collect::<Vec<_>>());
-        let (view, _) = auto::unmeasured(&datasets, &scene, scene.size.unwrap_or_default().into())?;
-        Ok((scene.describe(&view, datasets[0]), view))
+        Scene::from_json(&state.to_string())
     }
 }
 

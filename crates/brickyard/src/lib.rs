@@ -22,6 +22,8 @@ mod error;
 #[cfg(feature = "figures")]
 pub mod figure;
 mod film;
+#[cfg(feature = "formats")]
+mod input;
 #[cfg(feature = "native")]
 pub mod native;
 mod open;
@@ -29,11 +31,17 @@ mod pick;
 mod playback;
 mod renderer;
 mod scene;
+#[cfg(all(feature = "figures", feature = "formats"))]
+mod stage;
 mod statistics;
+mod survey;
 pub mod texture;
 pub mod world;
 
-pub use brickyard_paging::{CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, Readback, TARGET_FORMAT};
+pub use brickyard_paging::{
+    CacheStatus, Camera, Census, DEPTH_FORMAT, Gpu, LayerCensus, LevelCensus, PageState, Picture, Readback, Readiness,
+    TARGET_FORMAT,
+};
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
 pub use brickyard_volume::{
     Channel, ColorMap, Detail, HostDepth, LabelStyle, Labels, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE, MAX_PLANES,
@@ -42,6 +50,8 @@ pub use brickyard_volume::{
 pub use error::Error;
 pub use film::Film;
 pub use glam;
+#[cfg(feature = "formats")]
+pub use input::Input;
 pub use open::open;
 #[cfg(feature = "formats")]
 pub use open::open_with;
@@ -52,22 +62,29 @@ pub use scene::{
     Axis, Color, LabelId, Lens, ScaleBar, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneFigure,
     SceneFilm, SceneLabels, SceneSlice, SceneTexture, SceneVolume, Side, Transform,
 };
+#[cfg(all(feature = "figures", feature = "formats"))]
+pub use stage::{AnyView, Rendered, Stage};
 pub use statistics::Statistics;
+pub use survey::{Histogram, Survey};
 pub use wgpu;
 pub use world::World;
 
 /// How files are opened.
 #[cfg(feature = "formats")]
 pub mod formats {
+    #[cfg(target_family = "wasm")]
+    pub use brickyard_formats::store::{fetch, hand_over};
     pub use brickyard_formats::{
-        ByteOrder, Credentials, OpenOptions, RawLayout, RemoteOptions, display_name, list_images, sample_type_named,
+        ByteOrder, Credentials, OpenOptions, RawLayout, RemoteOptions, display_name, list_images, read_whole,
+        sample_type_named,
     };
 }
 
 /// What it takes to describe data, and to supply it.
 pub mod source {
     pub use brickyard_pyramid::{
-        BoxFuture, ChannelInfo, Colors, MemorySource, Metadata, Read, Region, Rescale, Sample, SampleType, Samples,
-        Source, SourceError, Space, StoredLevel, ValueRange,
+        BoxFuture, ChannelInfo, Colors, Grid, MemorySource, Metadata, PageKey, Read, Reduction, Region, Rescale,
+        Sample, SampleType, Samples, Source, SourceError, Space, StoredLevel, ValueRange,
     };
+    pub use brickyard_streaming::Series;
 }

@@ -2,13 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use brickyard_streaming::Reader;
 use brickyard_volume::VolumeRenderer;
 
 use crate::{
-    CacheStatus, Dataset, Error, Executor, Gpu, LevelCache, Pick, Picture, Refinement, Refiner, Scene, Target, View,
+    CacheStatus, Dataset, Error, Executor, Gpu, LevelCache, Pick, Picture, Refinement, Refiner, Scene, Survey, Target,
+    View,
     auto::{self, Look},
-    pick,
     source::Metadata,
 };
 
@@ -35,7 +34,7 @@ impl Options {
 
 /// Draws some datasets, and keeps its caches from picture to picture.
 pub struct Renderer {
-    readers: Vec<Reader>,
+    pub(crate) survey: Survey,
     pub(crate) volume: VolumeRenderer,
 }
 
@@ -53,17 +52,13 @@ impl Renderer {
     /// # Errors
     /// As for [`Self::new`].
     pub fn with_datasets(gpu: &Gpu, datasets: &[Dataset], options: &Options) -> Result<Self, Error> {
-        let count = datasets.len() as u64;
-        let reader = |dataset| {
-            Reader::sharing(dataset, options.executor.clone(), options.ram, count, options.level_cache.clone())
-        };
-        let readers = datasets.iter().map(reader).collect::<Result<Vec<_>, _>>()?;
-        Ok(Self { volume: VolumeRenderer::new(gpu, readers.clone(), options.gpu_memory), readers })
+        let survey = Survey::new(datasets, options)?;
+        Ok(Self { volume: VolumeRenderer::new(gpu, survey.readers.clone(), options.gpu_memory), survey })
     }
 
     /// That of each of its datasets.
     pub fn metadata(&self) -> Vec<&Metadata> {
-        self.readers.iter().map(|reader| reader.dataset().metadata()).collect()
+        self.survey.metadata()
     }
 
     /// The number of time points that a view can be at.
@@ -77,7 +72,7 @@ impl Renderer {
     /// # Errors
     /// If the scene does not fit the data, or the data cannot be read.
     pub fn view(&self, scene: &Scene, size: [u32; 2]) -> impl Future<Output = Result<View, Error>> + use<> {
-        let (readers, scene) = (self.readers.clone(), scene.clone());
+        let (readers, scene) = (self.survey.readers.clone(), scene.clone());
         async move { auto::resolve(&readers, &scene, size.into(), Look::Thorough).await }
     }
 
@@ -87,7 +82,7 @@ impl Renderer {
     /// As for [`Self::view`].
     pub async fn first_view(&mut self, scene: &Scene, size: [u32; 2]) -> Result<View, Error> {
         let (unmeasured, _) = auto::unmeasured(&self.metadata(), scene, size.into())?;
-        let (readers, volume) = (&self.readers, &mut self.volume);
+        let (readers, volume) = (&self.survey.readers, &mut self.volume);
         // The reads start first, and the shaders compile while they are on their way.
         let (glance, floor) =
             (auto::resolve(readers, scene, size.into(), Look::Glance), auto::fetch_floor(readers, &unmeasured));
@@ -120,7 +115,7 @@ impl Renderer {
     /// As for [`Self::render`].
     pub async fn pick(&mut self, view: &View, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
         let Some(position) = self.volume.point_at(view, pixel.into()).await? else { return Ok(None) };
-        pick::at(&self.readers, view, pixel.into(), position).await.map(Some)
+        self.survey.pick(view, pixel, position).await.map(Some)
     }
 
     /// Encodes an interactive frame into a [`TARGET_FORMAT`](crate::TARGET_FORMAT) storage texture, from the pages
@@ -151,7 +146,7 @@ impl Renderer {
         target: impl Into<Target<'a>>,
         last_frame: Duration,
     ) -> Result<Refinement, Error> {
-        Ok(refiner.draw(&mut self.volume, encoder, (view, target.into()), last_frame)?)
+        Ok(refiner.draw(&mut self.volume, encoder, &[(view, target.into())], last_frame)?)
     }
 
     #[doc(hidden)]

@@ -3,11 +3,12 @@
 use std::{path::PathBuf, time::Instant};
 
 use anyhow::{Result, ensure};
-use brickyard::{CacheStatus, Gpu, Picture, wgpu};
+use brickyard::{AnyView, CacheStatus, Error, Gpu, Picture, Stage, View, figure, texture::ImageView, wgpu};
 use clap::Args;
+use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
 
-use crate::{drawing::Drawing, output, subject::Subject, timer::GpuTimer};
+use crate::{drawing::Drawing, output, timer::GpuTimer};
 
 #[derive(Args)]
 pub struct Bench {
@@ -29,7 +30,11 @@ pub struct Bench {
 
 struct Run<'a> {
     gpu: &'a Gpu,
-    subject: Box<dyn Subject + 'a>,
+    drawing: &'a Drawing,
+    stage: Stage,
+    view: AnyView,
+    /// The final view, until it is known.
+    measuring: Option<LocalBoxFuture<'static, Result<AnyView, Error>>>,
     status: CacheStatus,
     target: wgpu::Texture,
     opened: Instant,
@@ -43,16 +48,22 @@ impl Bench {
         let timer = GpuTimer::new(&gpu)?;
 
         let opened = Instant::now();
-        let subject = self.drawing.subject(Some(&gpu)).await?;
+        let (drawing, mut scene) = (&self.drawing, self.drawing.scene()?);
+        let (mut stage, size) = (drawing.stage(&mut scene, Some(&gpu)).await?, drawing.size(&scene));
         let most = gpu.device.limits().max_texture_dimension_2d;
-        ensure!(subject.size().max_element() <= most, "a frame on this GPU has at most {most} pixels a side");
-        let target = Picture::target(&gpu, subject.size());
-        let mut run = Run { gpu: &gpu, subject, status: CacheStatus::default(), target, opened, first_image_ms: None };
+        ensure!(size[0].max(size[1]) <= most, "a frame on this GPU has at most {most} pixels a side");
+        let measuring = stage.view(&scene, size);
+        let (view, measuring) = match stage.first_view(&scene, size).await.map_err(|error| drawing.explain(error))? {
+            Some(rough) => (rough, Some(measuring)),
+            None => (measuring.await.map_err(|error| drawing.explain(error))?, None),
+        };
+        let (target, status) = (Picture::target(&gpu, view.size()), CacheStatus::default());
+        let mut run = Run { gpu: &gpu, drawing, stage, view, measuring, status, target, opened, first_image_ms: None };
 
         let (mut converged_ms, mut times) = (run.settle().await?, Vec::new());
         while times.len() < self.frames as usize {
             if self.drag_window {
-                run.subject.shift_windows(if times.len() % 10 < 5 { 0.004 } else { -0.004 });
+                run.shift_windows(if times.len() % 10 < 5 { 0.004 } else { -0.004 });
             }
             times.push(run.time_frame(&timer).await?);
             // A coarsened view may find room for more detail after all.
@@ -61,7 +72,8 @@ impl Bench {
             }
         }
         if let Some(file) = file {
-            file.write_png(&run.picture().await?, None)?;
+            let picture = run.picture().await?;
+            file.write(|file| figure::write_png(file, &picture, None))?;
         }
 
         let (status, median) = (run.status, |which: usize| median(times.iter().map(|frame| frame[which]).collect()));
@@ -75,14 +87,15 @@ impl Bench {
             "gpu_bytes": status.gpu_bytes,
             "page_table_bytes": status.table_bytes,
             "peak_rss_bytes": peak_rss_bytes(),
-            "bytes_read": run.subject.bytes_read(),
+            "bytes_read": run.stage.input().bytes_read(),
             "resident_pages": status.resident_pages,
             "loaded_pages": status.loaded_pages,
             "coarsened": status.coarsening > 0.0,
             "coarsened_levels": status.coarsening,
         });
-        if let Some((key, details)) = run.subject.details() {
-            report[key] = details;
+        if let (Some(on_gpu), Some(world)) = (run.stage.world_statistics(), run.stage.world()) {
+            report["world"] = json!(on_gpu);
+            report["world"]["solid_voxels"] = json!(world.statistics().solid_voxels);
         }
         output::print_object(&report, self.json)
     }
@@ -90,8 +103,29 @@ impl Bench {
 
 impl Run<'_> {
     fn draw(&mut self, encoder: &mut wgpu::CommandEncoder) -> Result<CacheStatus> {
-        self.status = self.subject.draw(encoder, &self.target.create_view(&Default::default()))?;
+        let explain = |error| self.drawing.explain(error);
+        if let Some(view) = self.measuring.as_mut().and_then(FutureExt::now_or_never) {
+            (self.view, self.measuring) = (view.map_err(explain)?, None);
+        }
+        // Every pixel is traced afresh.
+        if let AnyView::World(view) = &mut self.view {
+            view.samples = 1;
+        }
+        self.status =
+            self.stage.draw(encoder, &self.view, &self.target.create_view(&Default::default())).map_err(explain)?;
+        self.status.settled &= self.measuring.is_none();
         Ok(self.status)
+    }
+
+    /// By this fraction of their widths.
+    fn shift_windows(&mut self, fraction: f64) {
+        let (AnyView::Volume(View { channels, .. }) | AnyView::Image(ImageView { channels, .. })) = &mut self.view
+        else {
+            return;
+        };
+        for channel in channels {
+            channel.window = channel.window.map(|edge| edge + fraction * (channel.window[1] - channel.window[0]));
+        }
     }
 
     /// Draws as a window would, one frame ahead of the GPU, until no page is missing. Returns when that was.
@@ -133,12 +167,12 @@ impl Run<'_> {
     }
 
     async fn picture(&self) -> Result<Picture> {
-        Ok(Picture::read(self.gpu, &self.target, self.subject.size()).await?)
+        Ok(Picture::read(self.gpu, &self.target, self.view.size()).await?)
     }
 
     /// The coarsest level of sparse data may be all transparent, and a blank frame is no first picture.
     async fn has_content(&self) -> Result<bool> {
-        let [rgb @ .., alpha] = self.subject.background();
+        let [rgb @ .., alpha] = self.view.background();
         let background = rgb.map(|part| (part * alpha * 255.0).round() as u8);
         let differs = |pixel: &[u8; 4]| pixel.iter().zip(background).any(|(part, empty)| part.abs_diff(empty) > 1);
         Ok(self.picture().await?.rgba.as_chunks().0.iter().any(differs))

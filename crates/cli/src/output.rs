@@ -1,15 +1,15 @@
 //! What reaches the terminal.
 
-use std::{io::Write, process::ExitCode, time::Duration};
+use std::{io::Write, time::Duration};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const PROGRESS_STEPS: f64 = 1000.0;
 
-pub fn fail(error: &anyhow::Error) -> ExitCode {
+pub fn fail(error: &anyhow::Error) -> u8 {
     eprintln!("error: {}", printable(&format!("{error:#}")));
-    ExitCode::FAILURE
+    1
 }
 
 pub fn note(text: impl std::fmt::Display) {

@@ -1,11 +1,10 @@
 //! `brickyard pick`.
 
 use anyhow::Result;
-use brickyard::texture;
 use clap::Args;
 use serde_json::json;
 
-use crate::{drawing::Drawing, output, parse, volume::Volume};
+use crate::{drawing::Drawing, output, parse};
 
 #[derive(Args)]
 pub struct Pick {
@@ -19,24 +18,10 @@ pub struct Pick {
 impl Pick {
     pub async fn run(self) -> Result<()> {
         let (drawing, explain) = (&self.drawing, |error| self.drawing.explain(error));
-        let (opened, gpu) = (drawing.open(drawing.scene()?).await?, drawing.gpu().await?);
-        let (pick, channels) = if opened.scene.is_flat(opened.datasets[0].metadata()) {
-            let (image, options) = (&opened.datasets[0], drawing.options(&gpu, 0)?);
-            let view = opened.scene.image_view(image, &options, opened.size).await.map_err(explain)?;
-            (texture::pick_in_image(image, &options, &view, self.at).await, view.channels)
-        } else {
-            let Volume { mut renderer, view, .. } = Volume::new(drawing, &gpu, opened, false).await?;
-            (renderer.pick(&view, self.at).await, view.channels)
-        };
-        output::print(json!(pick.map_err(explain)?.map(|pick| {
-            let values = pick.values.into_iter().enumerate().map(|(place, found)| {
-                // A picture in its own colours lists no channels.
-                let (volume, index) =
-                    channels.get(place).map_or((0, place as u32), |channel| (channel.volume, channel.index));
-                let (voxel, value) = found.unzip();
-                json!({"volume": volume, "index": index, "voxel": voxel, "value": value})
-            });
-            json!({"position": pick.position, "channels": values.collect::<Vec<_>>(), "label": pick.label})
-        })))
+        let mut scene = drawing.scene()?;
+        let mut stage = drawing.stage(&mut scene, None).await?;
+        let view = stage.view(&scene, drawing.size(&scene)).await.map_err(explain)?;
+        let pick = stage.pick(&view, self.at).await.map_err(explain)?;
+        output::print(json!(pick.map(|pick| pick.to_json(view.channels()))))
     }
 }

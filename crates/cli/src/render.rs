@@ -1,11 +1,14 @@
 //! `brickyard render`.
 
-use std::path::PathBuf;
+use std::{
+    io::{self, Write},
+    path::PathBuf,
+};
 
 use anyhow::Result;
 use clap::Args;
 
-use crate::{drawing::Drawing, output, subject::Rendered};
+use crate::{drawing::Drawing, output};
 
 #[derive(Args)]
 pub struct Render {
@@ -29,11 +32,25 @@ impl Render {
             |path: &Option<PathBuf>, kind| path.as_ref().map(|path| self.drawing.output(path, kind)).transpose();
         let (depth_file, scene_file) = (optional(&self.depth, "npy")?, optional(&self.save_scene, "json")?);
 
-        let mut subject = self.drawing.subject(None).await?;
-        let Rendered { picture, depths, scene } =
-            subject.render(depth_file.is_some(), &mut output::progress("rendering")?).await?;
-        file.write_png(&picture, Some(&scene))?;
-        depth_file.map_or(Ok(()), |file| file.write_npy(&depths, picture.size.x as usize))?;
-        scene_file.map_or(Ok(()), |file| file.write(|file| writeln!(file, "{scene}")))
+        let (mut scene, explain) = (self.drawing.scene()?, |error| self.drawing.explain(error));
+        let mut stage = self.drawing.stage(&mut scene, None).await?;
+        let view = stage.view(&scene, self.drawing.size(&scene)).await.map_err(explain)?;
+        let rendered =
+            stage.render(&scene, &view, depth_file.is_some(), output::progress("rendering")?).await.map_err(explain)?;
+        file.write_png(&rendered)?;
+        depth_file
+            .map_or(Ok(()), |file| file.write(|file| write_npy(file, &rendered.depths, view.size().x as usize)))?;
+        Ok(scene_file.map_or(Ok(()), |file| file.write(|file| writeln!(file, "{}", rendered.scene.to_json())))?)
     }
+}
+
+/// As NumPy saves an array of this width.
+fn write_npy(file: &mut dyn Write, values: &[f32], width: usize) -> io::Result<()> {
+    let order = if cfg!(target_endian = "big") { '>' } else { '<' };
+    let header =
+        format!("{{'descr': '{order}f4', 'fortran_order': False, 'shape': ({}, {width})}}", values.len() / width);
+    // With the ten bytes before it, the header fills 128.
+    file.write_all(b"\x93NUMPY\x01\x00\x76\x00")?;
+    writeln!(file, "{header:117}")?;
+    file.write_all(bytemuck::cast_slice(values))
 }

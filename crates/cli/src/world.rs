@@ -1,88 +1,20 @@
-//! Worlds, as the commands draw, describe and convert them.
+//! Worlds, as the commands describe and convert them.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use brickyard::{
-    CacheStatus, Gpu, World,
+    World,
     formats::display_name,
-    glam::UVec2,
-    wgpu,
-    world::{self, WorldOptions, WorldRenderer, WorldScene, WorldView, vox},
+    native::OutputFile,
+    world::{self, WorldOptions, vox},
 };
-use futures::future::LocalBoxFuture;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{
-    drawing::Drawing,
-    files::OutputFile,
-    options::Reading,
-    output,
-    subject::{Rendered, Subject},
-};
+use crate::{options::Reading, output};
 
 fn open(reading: &Reading) -> Result<World> {
     world::open(&reading.input, &WorldOptions::with_ram(reading.ram())).with_context(|| display_name(&reading.input))
-}
-
-pub struct DrawnWorld {
-    name: String,
-    world: World,
-    renderer: WorldRenderer,
-    scene: WorldScene,
-    view: WorldView,
-}
-
-impl DrawnWorld {
-    pub async fn new(drawing: &Drawing, gpu: Option<&Gpu>) -> Result<Self> {
-        let scene = drawing.scene_text()?.map(|(text, _)| WorldScene::from_json(&text)).transpose();
-        let mut scene = scene.map_err(|error| drawing.explain(error))?.unwrap_or_default();
-        drawing.look.apply(&mut scene.common)?;
-        scene.common.open = drawing.reading.options.over(scene.common.open);
-        scene.common = scene.common.portable(&drawing.reading.input);
-
-        let mut world = open(&drawing.reading)?;
-        world.clip = scene.clip().or(world.clip);
-        let size = drawing.size(&scene.common);
-        let view = scene.view(&world, size).map_err(|error| drawing.explain(error))?;
-        let gpu = drawing.device(gpu).await?;
-        let renderer = WorldRenderer::new(&gpu, drawing.gpu_memory(&gpu), drawing.reading.executor()?);
-        Ok(Self { name: display_name(&drawing.reading.input), world, renderer, scene, view })
-    }
-}
-
-impl Subject for DrawnWorld {
-    fn size(&self) -> UVec2 {
-        self.view.size
-    }
-
-    fn background(&self) -> [f32; 4] {
-        self.view.background.unwrap_or_default()
-    }
-
-    fn draw(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::TextureView) -> Result<CacheStatus> {
-        let mut afresh = self.view.clone();
-        afresh.samples = 1;
-        self.renderer.draw(encoder, &mut self.world, &afresh, target).with_context(|| self.name.clone())
-    }
-
-    fn render<'a>(&'a mut self, _: bool, progress: &'a mut dyn FnMut(f64)) -> LocalBoxFuture<'a, Result<Rendered>> {
-        Box::pin(async move {
-            let rendered = self.renderer.render(&mut self.world, &self.view, progress).await;
-            let (picture, depths) = rendered.with_context(|| self.name.clone())?;
-            Ok(Rendered { picture, depths, scene: self.scene.describe(&self.view) })
-        })
-    }
-
-    fn bytes_read(&self) -> u64 {
-        self.world.statistics().bytes_read
-    }
-
-    fn details(&self) -> Option<(&'static str, Value)> {
-        let mut details = json!(self.renderer.statistics());
-        details["solid_voxels"] = json!(self.world.statistics().solid_voxels);
-        Some(("world", details))
-    }
 }
 
 /// A generated world's voxels are counted only if they `must_be`, since that generates them all.
@@ -130,5 +62,5 @@ pub fn convert(reading: &Reading, path: &Path, may_replace: bool) -> Result<()> 
     }
     let (mut bytes, region) = (std::io::Cursor::new(Vec::new()), world.bounds());
     vox::write(&mut world, region, &mut bytes).with_context(context)?.into_iter().for_each(output::note);
-    file.write(|file| file.write_all(bytes.get_ref()))
+    Ok(file.write(|file| file.write_all(bytes.get_ref()))?)
 }

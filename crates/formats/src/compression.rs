@@ -1,14 +1,13 @@
 //! Streams that cannot seek, and so are unpacked once into a temporary file.
 
 use std::{
-    fs,
     io::{self, BufWriter, Read, Write},
     sync::Arc,
 };
 
 use crate::{
     Result,
-    store::{File, LocalObject, Location},
+    store::{File, LocalObject, Location, Scratch, scratch},
 };
 
 /// Enough for every fixed-size header.
@@ -69,14 +68,14 @@ impl Unwrapped {
 
 /// An anonymous temporary file that keeps the first `wanted` bytes written to it.
 pub struct Spool {
-    file: BufWriter<fs::File>,
+    file: BufWriter<Scratch>,
     wanted: u64,
     written: u64,
 }
 
 impl Spool {
     pub fn new(wanted: u64) -> io::Result<Self> {
-        let file = tempfile::tempfile().map_err(temporary_file_error)?;
+        let file = scratch().map_err(temporary_file_error)?;
         Ok(Self { file: BufWriter::with_capacity(1 << 18, file), wanted, written: 0 })
     }
 

@@ -57,3 +57,15 @@ pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>>
 pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
     detect::detect(&Location::parse(input, &options.remote)?, options).await?.names().await
 }
+
+/// All the bytes of a file, which may have at most `most`.
+///
+/// # Errors
+/// If it is missing, longer or cannot be read.
+pub async fn read_whole(input: &str, options: &RemoteOptions, most: u64) -> Result<Vec<u8>> {
+    let file = Location::parse(input, options)?.open().await?;
+    if file.size() > most {
+        return Err(file.error(format_args!("it has {} bytes, and the limit is {most}", file.size())));
+    }
+    file.read(0, file.size()).await
+}

@@ -10,7 +10,7 @@ use glam::{Vec3, Vec4};
 use wgpu::{BindingResource, BindingType, BufferUsages};
 
 use crate::{
-    Capacity, Coloring, Gpu, PagingError, Shader, Shown,
+    Capacity, Census, Coloring, Gpu, PagingError, Shader, Shown,
     atlas::{self, Atlas},
     feedback::Reports,
     layers::Layers,
@@ -395,6 +395,24 @@ impl PageCache {
                 + self.palettes.buffer.size(),
             table_bytes: self.table.bytes(),
         }
+    }
+
+    /// Which pages it holds and wants.
+    pub fn census(&self) -> Census {
+        Census { slots: Some(self.slots()), layers: self.layers.census(), pages: self.residency.pages().collect() }
+    }
+
+    /// What the readers of its layers hold in RAM.
+    pub fn cached_bytes(&self) -> u64 {
+        let mut readers: Vec<_> = self.layers.shown.values().map(|shown| &shown.layer.reader).collect();
+        readers.sort_by_key(|reader| std::ptr::from_ref(reader.dataset()));
+        readers.dedup();
+        readers.iter().map(|reader| reader.cached_bytes()).sum()
+    }
+
+    /// Sets [`Residency::ration`].
+    pub fn ration(&mut self, loads: Option<u32>) {
+        self.residency.ration = loads;
     }
 
     fn cancel(&mut self) {

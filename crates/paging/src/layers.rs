@@ -8,6 +8,8 @@ use brickyard_streaming::Layer;
 use glam::{UVec3, Vec4};
 use rustc_hash::FxHashMap;
 
+use crate::{LayerCensus, LevelCensus};
+
 /// A layer that is part of the picture.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shown {
@@ -21,6 +23,26 @@ pub struct Shown {
 #[derive(Default)]
 pub(crate) struct Layers {
     pub(crate) shown: FxHashMap<LayerId, Shown>,
+}
+
+impl Layers {
+    pub(crate) fn census(&self) -> Vec<LayerCensus> {
+        let layer = |(&id, Shown { layer, .. }): (_, &Shown)| {
+            let (dataset, series, pyramid) = (layer.reader.dataset(), layer.lanes[0].series, &layer.pyramid);
+            let channels: Vec<_> = layer.lanes.iter().map(|lane| lane.series.channel.to_string()).collect();
+            let time = if dataset.metadata().times > 1 { format!(", time {}", series.time) } else { String::new() };
+            let content = format!("channel {}{time}, {:?}", channels.join("+"), series.reduction).to_lowercase();
+            let levels = pyramid.levels.iter().map(|level| LevelCensus {
+                pages: level.pages,
+                corner: level.corner,
+                span: level.scale * pyramid.shape.size.as_dvec3(),
+            });
+            LayerCensus { id, dataset: dataset.name().into(), content, levels: levels.collect() }
+        };
+        let mut layers: Vec<_> = self.shown.iter().map(layer).collect();
+        layers.sort_by_key(|layer| layer.id);
+        layers
+    }
 }
 
 impl Content for Layers {

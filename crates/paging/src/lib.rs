@@ -7,6 +7,7 @@
 mod atlas;
 mod cache;
 mod camera;
+mod census;
 mod channel;
 mod feedback;
 mod gpu;
@@ -23,9 +24,10 @@ mod unroll;
 use brickyard_pyramid::SourceError;
 use bytesize::ByteSize;
 
-pub use brickyard_residency::{Feedback, Readiness};
+pub use brickyard_residency::{Feedback, PageState, Readiness};
 pub use cache::{CacheStatus, PageCache};
 pub use camera::Camera;
+pub use census::{Census, LayerCensus, LevelCensus};
 pub use channel::{Channel, ColorMap, MAX_CHANNELS};
 pub use gpu::{Gpu, Readback};
 pub use layers::Shown;

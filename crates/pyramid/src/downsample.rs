@@ -5,7 +5,7 @@ use glam::{BVec3, UVec3};
 use crate::{Sample, SampleType, srgb};
 
 /// How the voxels under a coarser voxel become one. Values that are not finite are left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Reduction {
     /// Keeps the total, as compositing needs.
     Mean,

@@ -15,7 +15,7 @@ const LEAST_DERIVED: u64 = 1 << 18;
 const MOST_DERIVED: u64 = 1 << 20;
 
 /// A stored level, halved some number of times along each axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Grid {
     /// An index into [`Metadata::levels`].
     pub stored: usize,

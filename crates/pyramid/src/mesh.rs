@@ -8,7 +8,7 @@ use glam::{DAffine3, DVec3, Vec2, Vec3};
 use crate::Source;
 
 /// What a texture shows beyond its edge.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Wrap {
     /// The texels of the edge.
     #[default]
@@ -35,7 +35,7 @@ pub struct Mesh {
 }
 
 /// A corner of a triangle.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
 pub struct Vertex {
     /// In its part's own coordinates.
@@ -49,7 +49,7 @@ pub struct Vertex {
 }
 
 /// Some triangles, in one place and of one material.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Part {
     /// A range of [`Mesh::indices`].
     pub indices: Range<u32>,
@@ -60,7 +60,7 @@ pub struct Part {
 }
 
 /// A colour is the product of the material's, the vertices' and the texture's.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Material {
     /// Linear red, green, blue and alpha.
     pub color: [f32; 4],
@@ -75,7 +75,7 @@ pub struct Material {
 }
 
 /// What a material's alpha does.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Alpha {
     /// Nothing.
     Opaque,

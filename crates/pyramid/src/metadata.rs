@@ -10,7 +10,7 @@ use crate::{Region, SampleType};
 pub const MAX_EXTENT: u32 = 1 << 30;
 
 /// The shape, placement and meaning of a source's data.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Metadata {
     /// The type of the stored values.
     pub sample_type: SampleType,
@@ -37,7 +37,7 @@ pub struct Metadata {
 }
 
 /// How a file turns its values into colours.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Colors {
     /// An embedded ICC profile. Without one, colours are sRGB.
     pub icc_profile: Option<Arc<[u8]>>,
@@ -48,7 +48,7 @@ pub struct Colors {
 }
 
 /// One resolution that the source can deliver.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct StoredLevel {
     /// Its number of voxels.
     pub extent: UVec3,
@@ -61,7 +61,7 @@ pub struct StoredLevel {
 }
 
 /// How a file would like one channel to be shown.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ChannelInfo {
     /// Its label.
     pub name: Option<String>,
@@ -74,7 +74,7 @@ pub struct ChannelInfo {
 }
 
 /// `real = stored · slope + intercept`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Rescale {
     /// Never zero.
     pub slope: f64,
@@ -83,7 +83,7 @@ pub struct Rescale {
 }
 
 /// The meaning of the physical axes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Space {
     /// As in a picture: x to the right, y down, z into the stack.
     #[default]

@@ -44,7 +44,7 @@ impl PageShape {
 }
 
 /// Inclusive bounds on a set of values.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct ValueRange {
     /// No value is lower.
     pub min: f64,

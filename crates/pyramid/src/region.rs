@@ -3,7 +3,7 @@
 use glam::UVec3;
 
 /// The voxels from `start` up to, but not including, `end`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Region {
     /// The first voxel.
     pub start: UVec3,

@@ -25,7 +25,7 @@ pub trait Sample: Pod + PartialOrd + Send + Sync {
 macro_rules! sample_types {
     ($($variant:ident $type:ident $name:literal $round:expr;)*) => {
         /// The type of the stored values.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub enum SampleType {
             $(#[doc = $name] $variant,)*
         }

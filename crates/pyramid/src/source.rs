@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::Range, pin::Pin};
 
 use glam::UVec3;
 
-use crate::{Metadata, Region, Samples, ValueRange};
+use crate::{Grid, Metadata, Reduction, Region, Samples, ValueRange};
 
 /// A boxed future that is `Send` wherever there are threads.
 #[cfg(not(target_family = "wasm"))]
@@ -25,7 +25,7 @@ pub trait Shareable {}
 impl<T> Shareable for T {}
 
 /// A box of voxels to read.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Read {
     /// An index into [`Metadata::levels`], or what [`Metadata::max_level`] gave.
     pub level: usize,
@@ -72,6 +72,17 @@ pub trait Source: Shareable {
     /// If the storage cannot be asked.
     fn stamp(&self, _read: Read) -> BoxFuture<'_, Result<Option<u128>, SourceError>> {
         Box::pin(async { Ok(None) })
+    }
+
+    /// A chunk of a derived grid, if the source can have that made nearer to the data. The read is of one channel, and
+    /// its region is of the grid.
+    fn derive(
+        &self,
+        _grid: Grid,
+        _reduction: Reduction,
+        _read: Read,
+    ) -> Option<BoxFuture<'_, Result<Samples, SourceError>>> {
+        None
     }
 
     /// The smallest tiles of a level that can be read for what they cost, if they may be asked for instead of its chunks.

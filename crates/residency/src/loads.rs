@@ -25,6 +25,14 @@ impl Loads {
         self.queue.len() + self.running.len()
     }
 
+    pub(crate) fn keys(&self) -> impl Iterator<Item = PageKey> {
+        self.queue.iter().chain(self.running.keys()).copied()
+    }
+
+    pub(crate) fn peek(&self) -> Option<PageKey> {
+        self.queue.last().copied()
+    }
+
     /// Replaces the queue with the pages that `frame` asked for, each with a measure of its area on screen.
     pub(crate) fn want(&mut self, frame: u64, mut pages: Vec<(PageKey, u32)>, content: &impl Content) {
         pages.retain(|(key, _)| self.running.get_mut(key).map(|asked| *asked = frame).is_none());

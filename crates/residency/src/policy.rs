@@ -115,6 +115,8 @@ pub struct Residency {
     pub(crate) starved: bool,
     /// Of the pages admitted lately, the fraction that needed a slot.
     slot_rate: f32,
+    /// If given, only so many more loads are started, apart from those of the floor.
+    pub ration: Option<u32>,
 }
 
 impl Residency {
@@ -134,6 +136,7 @@ impl Residency {
             crowded_elsewhere: false,
             starved: false,
             slot_rate: 1.0,
+            ration: None,
         }
     }
 
@@ -271,10 +274,14 @@ impl Residency {
 
     /// The most urgent page to start loading: coarse ones first, then those that cover most of the screen.
     pub fn next_load(&mut self, content: &impl Content) -> Option<PageKey> {
+        if self.ration == Some(0) && !self.is_floor(self.loads.peek()?) {
+            return None;
+        }
         let mut loads = std::mem::take(&mut self.loads);
         let needed = |key: PageKey| self.floor.contains(&key) || self.missing_page(key, content).is_some();
         let key = loads.start(self.table.frame, needed);
         self.loads = loads;
+        self.ration = self.ration.map(|left| left.saturating_sub(key.is_some().into()));
         key
     }
 

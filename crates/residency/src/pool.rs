@@ -70,6 +70,12 @@ impl<T> Pool<T> {
         self.occupied() == self.capacity
     }
 
+    /// The occupied places, with their owners and whether they are busy.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T, bool)> {
+        let occupied = (0..).zip(&self.owners).filter_map(|(place, owner)| Some((place, owner.as_ref()?)));
+        occupied.map(|(place, owner)| (place, owner, self.words[locate(place).0].busy & locate(place).1 != 0))
+    }
+
     pub(crate) fn get(&self, place: u32) -> Option<&T> {
         self.owners.get(place as usize)?.as_ref()
     }

@@ -41,6 +41,10 @@ impl ChunkCache {
         Self { capacity, shelves: Mutex::default() }
     }
 
+    pub(crate) fn bytes(&self) -> u64 {
+        self.shelves.lock().iter().map(|shelf| shelf.bytes).sum()
+    }
+
     /// The place for a chunk of this size. Room is made before it is filled, on the fullest shelf.
     pub(crate) fn entry(&self, key: ChunkKey, bytes: u64) -> Chunk {
         // Declared before the lock, so that their memory is freed after it is released.

@@ -106,6 +106,11 @@ impl Reader {
         &self.0.dataset
     }
 
+    /// What its cache of chunks holds.
+    pub fn cached_bytes(&self) -> u64 {
+        self.0.cache.bytes()
+    }
+
     /// The part of its budget that is for finished pages.
     pub fn page_budget(&self) -> u64 {
         self.0.shares.page_bytes
@@ -249,6 +254,10 @@ impl Reader {
 
     async fn derive(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
         let metadata = self.dataset().metadata();
+        let read = Read { level: grid.stored, time: series.time, channels: series.channel..series.channel + 1, region };
+        if let Some(elsewhere) = self.dataset().source().derive(grid, series.reduction, read) {
+            return elsewhere.await;
+        }
         let Some((finer, axes)) = grid.finer(metadata) else { return self.guess(grid, series, region).await };
         let factor = UVec3::from(axes) + 1;
         let under = Region { start: region.start * factor, end: (region.end * factor).min(finer.extent(metadata)) };

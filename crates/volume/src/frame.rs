@@ -50,6 +50,15 @@ pub(crate) struct Blend {
     pub(crate) weight: f32,
     pub(crate) follow: f32,
     pub(crate) shadows: bool,
+    pub(crate) jitter: bool,
+}
+
+/// One of a frame's views that is drawn.
+pub(crate) struct Pane<'a> {
+    pub(crate) index: usize,
+    pub(crate) target: Target<'a>,
+    pub(crate) canvas: &'a mut Option<Canvas>,
+    pub(crate) blend: Option<Blend>,
 }
 
 impl Target<'_> {
@@ -78,7 +87,8 @@ impl VolumeRenderer {
         target: Target<'_>,
     ) -> Result<CacheStatus, VolumeError> {
         let mut canvas = self.canvas.take();
-        let drawn = self.draw_on(encoder, view, target, (&mut canvas, None));
+        let drawn =
+            self.draw_panes(encoder, &[view], vec![Pane { index: 0, target, canvas: &mut canvas, blend: None }]);
         self.canvas = canvas;
         drawn
     }
@@ -94,61 +104,66 @@ impl VolumeRenderer {
         Ok(())
     }
 
-    pub(crate) fn draw_on(
+    /// The cache keeps the layers of all `views`, whether they are drawn or not.
+    pub(crate) fn draw_panes(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
-        view: &View,
-        target: Target<'_>,
-        (canvas, blend): (&mut Option<Canvas>, Option<Blend>),
+        views: &[&View],
+        panes: Vec<Pane<'_>>,
     ) -> Result<CacheStatus, VolumeError> {
-        target.check(view, &self.gpu.device.limits()).map_err(VolumeError::View)?;
+        let (limits, lockstep) = (self.gpu.device.limits(), self.lockstep);
+        panes.iter().try_for_each(|pane| pane.target.check(views[pane.index], &limits)).map_err(VolumeError::View)?;
+        let (gpu, paged) = self.prepare_panes(views)?;
+        paged.cache.stream()?;
+        paged.cache.begin_frame()?;
+        for pane in panes {
+            paged.pane(gpu, pane.index).draw(encoder, pane, lockstep)?;
+        }
+        paged.cache.end_frame(encoder);
+        Ok(paged.cache.status())
+    }
+}
+
+impl Prepared<'_> {
+    fn draw(&mut self, encoder: &mut wgpu::CommandEncoder, pane: Pane<'_>, lockstep: bool) -> Result<(), VolumeError> {
+        let (view, Pane { target, canvas, blend, .. }) = (&self.layers.view, pane);
         let presentation = view.has_shadows() && blend.is_none_or(|blend| blend.shadows);
         let surface = presentation || target.depth.is_some();
         let pass = Pass {
-            lockstep: self.lockstep,
-            jitter: blend.is_some(),
+            lockstep,
+            jitter: blend.is_some_and(|blend| blend.jitter),
             host_depth: target.host_depth.is_some(),
             deferred: surface || blend.is_some(),
             surface,
             presentation,
             ..Pass::default()
         };
-        let mut prepared = self.prepare(view)?;
-        let variant = Variant::new(view, prepared.layers.lanes, pass);
-        prepared.cache.stream()?;
+        let variant = Variant::new(view, self.layers.lanes, pass);
         let shot = Shot {
             sample: blend.map_or(0, |blend| blend.sample),
-            coarsening: prepared.cache.status().coarsening,
+            coarsening: self.cache.status().coarsening,
             host_depths: target.host_depth.map_or([1.0; 2], |host| host.range),
             ..Shot::whole(blend.map_or(view.size, |blend| blend.rays))
         };
-        prepared.aim(&shot, 0)?;
-        prepared.cache.begin_frame()?;
+        self.aim(&shot, 0)?;
         let given = target.host_depth.map(|host| host.texture);
         if pass.deferred {
-            let canvas = Canvas::fit(canvas, prepared.gpu, view.size, pass);
+            let canvas = Canvas::fit(canvas, self.gpu, view.size, pass);
             for variant in [Some(variant.clone()), presentation.then(|| variant.secondary())].iter().flatten() {
-                prepared.march(encoder, (variant, 0), (&canvas.outputs(variant.pass, given), None), shot.size)?;
+                self.march(encoder, (variant, 0), (&canvas.outputs(variant.pass, given), None), shot.size)?;
             }
-            let mut settings = ResolveUniform::new(&prepared, shot.size, view.size);
+            let mut settings = ResolveUniform::new(self, shot.size, view.size);
             (settings.weight, settings.follow) = blend.map_or((1.0, 1.0), |blend| (blend.weight, blend.follow));
             canvas.resolve(
-                &mut prepared,
+                self,
                 encoder,
                 (pass, settings),
                 (target.color, target.depth.filter(|_| shot.sample == 0)),
             )?;
         } else {
-            prepared.march(
-                encoder,
-                (&variant, 0),
-                (&Outputs { given, ..Outputs::new(target.color) }, None),
-                shot.size,
-            )?;
+            self.march(encoder, (&variant, 0), (&Outputs { given, ..Outputs::new(target.color) }, None), shot.size)?;
         }
-        scout(&mut prepared, encoder, pass.lockstep, shot.coarsening)?;
-        prepared.cache.end_frame(encoder);
-        Ok(prepared.cache.status())
+        scout(self, encoder, pass.lockstep, shot.coarsening)
     }
 }
 

@@ -90,12 +90,46 @@ pub(crate) fn is_dilated(view: &View) -> bool {
     keeps_extremes(view) && view.detail == Detail::Auto
 }
 
+/// What decides how its coarse levels are made.
+pub(crate) fn ladder(view: &View) -> (Option<Projection>, Detail) {
+    (view.projection().filter(|_| keeps_extremes(view)), view.detail)
+}
+
 impl Layers {
-    pub(crate) fn new(
-        view: &View,
+    /// Puts the layers of a frame's panes in a cache, each of them once. `before` are those of the frame before.
+    pub(crate) fn show(
+        views: &[&View],
         (gpu, readers): (&Gpu, &[Reader]),
         (cache, texel): (&mut PageCache, TexelFormat),
-        before: Option<&Self>,
+        before: &[Self],
+    ) -> Result<Vec<Self>, VolumeError> {
+        let (mut panes, mut all, mut places) = (Vec::<Self>::new(), Vec::new(), Vec::new());
+        for (index, view) in views.iter().enumerate() {
+            // Panes share pages only if they encode them alike.
+            let encoded_as = panes.last().or(before.first());
+            let pane = Self::new(view, (gpu, readers), (cache, texel), (before.get(index), encoded_as))?;
+            let mut at = |time| pane.shown.iter().map(|shown| place(&mut all, shown, time)).collect::<Vec<_>>();
+            places.push(times(view, readers).into_iter().map(&mut at).collect::<Vec<_>>());
+            panes.push(pane);
+        }
+        let ids = cache.show(&all)?;
+        for (pane, places) in panes.iter_mut().zip(places) {
+            pane.ids = places.into_iter().map(|places| places.into_iter().map(|place| ids[place]).collect()).collect();
+        }
+        if let Some(labels) = views[0].labels.clone()
+            && before.first().is_none_or(|before| before.view.labels != views[0].labels)
+        {
+            cache.color_labels(Arc::new(move |id| labels.packed(id)));
+        }
+        cache.view_changed();
+        Ok(panes)
+    }
+
+    fn new(
+        view: &View,
+        (gpu, readers): (&Gpu, &[Reader]),
+        (cache, texel): (&PageCache, TexelFormat),
+        (before, encoded_as): (Option<&Self>, Option<&Self>),
     ) -> Result<Self, VolumeError> {
         let (indices, lanes) = (shown_volumes(view), texel.lanes as usize);
         let volume = |&index: &usize| {
@@ -135,7 +169,7 @@ impl Layers {
         for together in view.channels.chunks(lanes) {
             let (mut lanes, mut threshold) = (Vec::new(), Vec4::ZERO);
             for channel in together {
-                let encoding = encoding(view, channel, &readers[channel.volume], texel.part, before);
+                let encoding = encoding(view, channel, &readers[channel.volume], texel.part, encoded_as);
                 let reduction = if keeps_extremes(view) { encoding.brightest() } else { Reduction::Mean };
                 let packed = pack(view, channel, &readers[channel.volume], encoding);
                 threshold[lanes.len()] = packed.threshold;
@@ -147,38 +181,25 @@ impl Layers {
         if let Some(labels) = &view.labels {
             let lanes = vec![lane(labels.volume, labels.index, Reduction::Mode, Texels::Labels)];
             shown.push(Shown { layer: layer(labels.volume, lanes, false), threshold: Vec4::ZERO });
-            if before.is_none_or(|before| before.view.labels != view.labels) {
-                let labels = labels.clone();
-                cache.color_labels(Arc::new(move |id| labels.packed(id)));
-            }
         }
         let transfer = match before.filter(|before| transfer::is_same(&before.view, view)) {
             Some(before) => before.transfer.clone(),
             None => transfer::table(gpu, view),
         };
-        let ids = show_at_times(cache, &shown, &times(view, readers)[1..])?;
-        cache.view_changed();
-        Ok(Self { view: view.clone(), volumes, lanes, ids, channels, transfer, shown })
+        Ok(Self { view: view.clone(), volumes, lanes, ids: Vec::new(), channels, transfer, shown })
     }
 }
 
-/// Shows some layers, and those of them that change at some later times too.
-fn show_at_times(cache: &mut PageCache, shown: &[Shown], later: &[u32]) -> Result<Vec<Vec<LayerId>>, VolumeError> {
-    let (mut all, mut places) = (shown.to_vec(), vec![(0..shown.len()).collect::<Vec<_>>()]);
-    for &time in later {
-        let place = |(place, now): (usize, &Shown)| {
-            if now.layer.reader.dataset().metadata().times == 1 {
-                return place;
-            }
-            let mut layer = Layer::clone(&now.layer);
-            layer.lanes.iter_mut().for_each(|lane| lane.series.time = time);
-            all.push(Shown { layer: Arc::new(layer), threshold: now.threshold });
-            all.len() - 1
-        };
-        places.push(shown.iter().enumerate().map(place).collect());
+/// The place among `all` of a layer at some time. It is added if it is not there.
+fn place(all: &mut Vec<Shown>, shown: &Shown, time: u32) -> usize {
+    let (mut layer, times) = (Layer::clone(&shown.layer), shown.layer.reader.dataset().metadata().times);
+    layer.lanes.iter_mut().for_each(|lane| lane.series.time = time.min(times - 1));
+    let place = all.iter().position(|other| *other.layer == layer).unwrap_or(all.len());
+    match all.get_mut(place) {
+        Some(same) => same.threshold = same.threshold.min(shown.threshold),
+        None => all.push(Shown { layer: Arc::new(layer), threshold: shown.threshold }),
     }
-    let ids = cache.show(&all)?;
-    Ok(places.into_iter().map(|places| places.into_iter().map(|place| ids[place]).collect()).collect())
+    place
 }
 
 /// A minimum is the maximum under the mirrored window.

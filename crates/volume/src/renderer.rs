@@ -32,13 +32,14 @@ pub struct VolumeRenderer {
 }
 
 /// A cache, and all that depends on how it was made.
-struct Paged {
+pub(crate) struct Paged {
     needs: Needs,
-    cache: PageCache,
+    pub(crate) cache: PageCache,
     pipelines: Pipelines,
-    /// For the time shown, and for each that is loaded ahead.
-    uniforms: Vec<wgpu::Buffer>,
-    layers: Option<Layers>,
+    /// For each pane: for the time shown, and for each that is loaded ahead.
+    uniforms: Vec<Vec<wgpu::Buffer>>,
+    /// For each pane.
+    layers: Vec<Layers>,
 }
 
 /// What a view asks of a cache.
@@ -91,6 +92,24 @@ impl Needs {
         }
     }
 
+    /// For views of the same channels. They share layers unless their coarse levels are made differently.
+    fn of_all(views: &[&View], readers: &[Reader]) -> Result<Self, VolumeError> {
+        let same = |view: &&View| view.layer_volumes().eq(views[0].layer_volumes());
+        if views.is_empty() || !views.iter().all(same) {
+            return Err(VolumeError::View("the panes of a frame must show the same channels and labels".into()));
+        }
+        let mut needs = Self::of(views[0], readers);
+        for (before, view) in views.iter().zip(&views[1..]) {
+            let (own, shares) = (Self::of(view, readers), layers::ladder(before) == layers::ladder(view));
+            for (all, own) in needs.layers.iter_mut().zip(own.layers) {
+                *all = if shares { own.max(*all) } else { own + *all };
+            }
+            needs.labels = if shares { own.labels.max(needs.labels) } else { own.labels + needs.labels };
+            needs.border = needs.border.max(own.border);
+        }
+        Ok(needs)
+    }
+
     fn covers(&self, other: &Self) -> bool {
         self.layers.iter().zip(&other.layers).all(|(own, other)| own >= other)
             && self.labels >= other.labels
@@ -119,12 +138,20 @@ impl VolumeRenderer {
 
     /// How much is there of the time point last drawn, and of each that is loaded ahead.
     pub fn readiness(&self) -> Vec<Readiness> {
-        let Some(Paged { cache, layers: Some(layers), .. }) = &self.paged else { return Vec::new() };
+        let Some((layers, cache)) = self.paged.as_ref().and_then(|paged| Some((paged.layers.first()?, &paged.cache)))
+        else {
+            return Vec::new();
+        };
         layers
             .ids
             .iter()
             .map(|ids| ids.iter().map(|&id| cache.readiness(id)).fold(Readiness::Complete, Ord::min))
             .collect()
+    }
+
+    /// Its cache, from the first frame on.
+    pub fn cache(&mut self) -> Option<&mut PageCache> {
+        self.paged.as_mut().map(|paged| &mut paged.cache)
     }
 
     fn new_cache(&self, view: &View, needs: Needs) -> Result<Paged, VolumeError> {
@@ -147,27 +174,44 @@ impl VolumeRenderer {
         // A large page could hold more labels than 16 bits can number.
         let capacity = if large.holds_everything(&self.gpu) && !is_remote && needs.labels == 0 { large } else { small };
         let cache = PageCache::new(&self.gpu, self.readers.iter().map(Reader::page_budget).sum(), &capacity)?;
-        Ok(Paged { needs, cache, pipelines: Pipelines::new(&self.gpu), uniforms: Vec::new(), layers: None })
+        Ok(Paged { needs, cache, pipelines: Pipelines::new(&self.gpu), uniforms: Vec::new(), layers: Vec::new() })
     }
 
     pub(crate) fn prepare(&mut self, view: &View) -> Result<Prepared<'_>, VolumeError> {
+        let (gpu, paged) = self.prepare_panes(&[view])?;
+        Ok(paged.pane(gpu, 0))
+    }
+
+    pub(crate) fn prepare_panes(&mut self, views: &[&View]) -> Result<(&Gpu, &mut Paged), VolumeError> {
         let metadata: Vec<_> = self.readers.iter().map(|reader| reader.dataset().metadata()).collect();
-        view.validate(&metadata).map_err(VolumeError::View)?;
-        let needs = Needs::of(view, &self.readers);
+        views.iter().try_for_each(|view| view.validate(&metadata)).map_err(VolumeError::View)?;
+        let needs = Needs::of_all(views, &self.readers)?;
         // The old cache goes before the new one comes, so that the budget holds.
         let paged = match self.paged.take().filter(|paged| paged.needs.covers(&needs)) {
             Some(kept) => kept,
-            None => self.new_cache(view, needs)?,
+            None => self.new_cache(views[0], needs)?,
         };
-        let Paged { needs, cache, pipelines, uniforms, layers } = self.paged.insert(paged);
-        let current = match layers.take() {
-            Some(current) if current.view == *view => current,
-            before => Layers::new(view, (&self.gpu, &self.readers), (cache, needs.texel), before.as_ref())?,
-        };
+        let paged = self.paged.insert(paged);
+        if !paged.layers.iter().map(|layers| &layers.view).eq(views.iter().copied()) {
+            let before = std::mem::take(&mut paged.layers);
+            paged.layers =
+                Layers::show(views, (&self.gpu, &self.readers), (&mut paged.cache, paged.needs.texel), &before)?;
+        }
         let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
-        uniforms
-            .resize_with(current.ids.len(), || self.gpu.buffer("volume view", size_of::<ViewUniform>() as u64, usage));
-        Ok(Prepared { gpu: &self.gpu, cache, pipelines, layers: layers.insert(current), uniforms })
+        paged.uniforms.resize_with(views.len(), Vec::new);
+        for (uniforms, layers) in paged.uniforms.iter_mut().zip(&paged.layers) {
+            uniforms.resize_with(layers.ids.len(), || {
+                self.gpu.buffer("volume view", size_of::<ViewUniform>() as u64, usage)
+            });
+        }
+        Ok((&self.gpu, paged))
+    }
+}
+
+impl Paged {
+    pub(crate) fn pane<'a>(&'a mut self, gpu: &'a Gpu, pane: usize) -> Prepared<'a> {
+        let Self { cache, pipelines, layers, uniforms, .. } = self;
+        Prepared { gpu, cache, pipelines, layers: &layers[pane], uniforms: &uniforms[pane] }
     }
 }
 

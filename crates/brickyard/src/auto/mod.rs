@@ -79,6 +79,11 @@ pub(crate) async fn fetch_floor(readers: &[Reader], view: &View) -> Result<(), E
     futures::future::try_join_all(glances).await.map(drop)
 }
 
+/// Finite real values of one channel, from full resolution.
+pub(crate) async fn sample(reader: &Reader, time: u32, channel: u32) -> Result<Vec<f64>, Error> {
+    Ok(Overview::read(reader, time, channel).await?.values)
+}
+
 fn shows_background(view: &View) -> bool {
     matches!(view.mode, Mode::Slice | Mode::Minip | Mode::Mean)
 }

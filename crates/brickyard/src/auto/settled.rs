@@ -38,6 +38,9 @@ pub(crate) fn unmeasured(
         let problem = "\"camera.center\" and \"texture\" are for a flat picture of an image, with no mode, eye, labels or other volumes";
         return Err(Error::Scene(problem.into()));
     }
+    if scene.light.is_some() {
+        return Err(Error::Scene("\"light\" is for a world".into()));
+    }
     let (channels, asked) = channels(datasets, scene).into_iter().unzip();
     let placeholder =
         Camera { eye: -glam::DVec3::Z, target: glam::DVec3::ZERO, up: glam::DVec3::Y, fov_y: 30.0, height: None };

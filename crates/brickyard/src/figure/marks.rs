@@ -1,24 +1,17 @@
 //! The scale bar, the colour bars and the axes.
 
-use brickyard_pyramid::{Space, units};
-use glam::{DVec3, Vec2, vec2};
+use glam::{Vec2, vec2};
 
-use super::ink::Ink;
+use super::{directions, ink::Ink, number, round_length, with_unit};
 use crate::{Error, Mode, View, source::Metadata};
 
-const SYMBOLS: [(&str, &str); 5] =
-    [("angstrom", "Å"), ("nanometer", "nm"), ("micrometer", "µm"), ("millimeter", "mm"), ("meter", "m")];
 /// From the picture's edges, in heights of text.
 const MARGIN: f32 = 1.2;
 
 pub(super) fn scale_bar(ink: &mut Ink<'_>, view: &View, input: &Metadata, length: Option<f64>) -> Result<(), Error> {
     let (camera, em) = (view.camera, ink.em);
     let pixel = camera.height_at(camera.eye.distance(camera.target)) / f64::from(view.size.y);
-    let most = pixel * f64::from(view.size.x) / 5.0;
-    let decade = 10f64.powf(most.log10().floor());
-    let length = length.unwrap_or_else(|| {
-        [5.0, 2.0].map(|step| step * decade).into_iter().find(|&length| length <= most).unwrap_or(decade)
-    });
+    let length = length.unwrap_or_else(|| round_length(pixel * f64::from(view.size.x) / 5.0));
     let (width, corner) = ((length / pixel) as f32, (ink.size() - MARGIN * em).round());
     if !(1.0..=corner.x).contains(&width) {
         return Err(Error::Scene(format!("a scale bar of length {length} would be {width:.0} pixels long")));
@@ -31,33 +24,6 @@ pub(super) fn scale_bar(ink: &mut Ink<'_>, view: &View, input: &Metadata, length
         ink.text("at the depth of the centre", corner, Vec2::ONE, 0.7);
     }
     Ok(())
-}
-
-/// In the largest unit that leaves the number at least 1.
-fn with_unit(length: f64, input: &Metadata) -> String {
-    let Some(unit) = input.unit.as_deref() else {
-        return format!("{} {}", number(length), if input.spacing() == DVec3::ONE { "voxels" } else { "units" });
-    };
-    let converted = SYMBOLS.map(|(name, symbol)| (length * units::factor(Some(unit), Some(name)), symbol));
-    // Structural biologists stay with the ångström.
-    let offered = if unit == "angstrom" { &converted[..1] } else { &converted[1..] };
-    let known = offered
-        .iter()
-        .rfind(|(length, _)| *length > 0.999)
-        .or(offered.first())
-        .filter(|_| units::metres(unit).is_some());
-    let (length, symbol) = known.copied().unwrap_or((length, unit));
-    format!("{} {symbol}", number(length))
-}
-
-/// To four significant digits, or as a whole number if that has more.
-fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.3e}").parse().unwrap_or(value);
-    match rounded.abs() {
-        1e3..1e7 => format!("{value:.0}"),
-        0.0 | 1e-3..1e3 => rounded.to_string(),
-        _ => format!("{rounded:e}"),
-    }
 }
 
 pub(super) fn color_bars(ink: &mut Ink<'_>, view: &View, datasets: &[&Metadata]) {
@@ -84,23 +50,10 @@ pub(super) fn color_bars(ink: &mut Ink<'_>, view: &View, datasets: &[&Metadata])
 }
 
 pub(super) fn axes(ink: &mut Ink<'_>, view: &View, input: &Metadata) {
-    let (em, [right, up, _]) = (ink.em, view.camera.basis());
+    let em = ink.em;
     let centre = vec2(em * (MARGIN + 2.8), ink.size().y - em * (MARGIN + 2.8));
-    let names = if input.space == Space::Anatomical {
-        [["R", "L"], ["A", "P"], ["S", "I"]]
-    } else {
-        [["x", ""], ["y", ""], ["z", ""]]
-    };
-    for (axis, names) in DVec3::AXES.into_iter().zip(names) {
-        // They turn with the input, so that left stays its left.
-        let axis = view.placement(0).transform.transform_vector3(axis).normalize();
-        let along = vec2(axis.dot(right) as f32, -axis.dot(up) as f32);
-        // One that points at the viewer would only blot the others.
-        for (name, along) in
-            names.into_iter().zip([along, -along]).filter(|(name, along)| !name.is_empty() && along.length() > 0.2)
-        {
-            ink.line(centre, centre + 1.9 * em * along);
-            ink.text(name, centre + 1.9 * em * along + 0.65 * em * along.normalize(), Vec2::splat(0.5), 0.85);
-        }
+    for (name, along) in directions(view, input) {
+        ink.line(centre, centre + 1.9 * em * along);
+        ink.text(name, centre + 1.9 * em * along + 0.65 * em * along.normalize(), Vec2::splat(0.5), 0.85);
     }
 }

@@ -1,6 +1,9 @@
 //! A device, threads, a cache on disk and default budgets, for programs that have none of their own.
 
 mod disk_cache;
+mod output;
+#[cfg(all(feature = "figures", feature = "formats"))]
+mod reel;
 
 use std::{num::NonZero, sync::Arc};
 
@@ -9,7 +12,9 @@ use futures::executor::ThreadPool;
 pub use pollster::block_on;
 use wgpu::DeviceType;
 
-pub use self::disk_cache::DiskCache;
+#[cfg(all(feature = "figures", feature = "formats"))]
+pub use self::reel::Reel;
+pub use self::{disk_cache::DiskCache, output::OutputFile};
 use crate::{Error, Executor, Gpu, Options};
 
 const GIB: u64 = 1 << 30;
@@ -21,7 +26,18 @@ const GIB: u64 = 1 << 30;
 /// If there is no such adapter, or it does not open.
 pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let mut adapters = instance.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    let chosen = choose_adapter(instance.enumerate_adapters(wgpu::Backends::PRIMARY).await, adapter)?;
+    let opened = chosen.request_device(&device_descriptor(&chosen)).await;
+    let (device, queue) =
+        opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
+    Ok(Gpu { device, queue })
+}
+
+/// The one that [`open_gpu`] would take.
+///
+/// # Errors
+/// If there is none.
+pub fn choose_adapter(mut adapters: Vec<wgpu::Adapter>, adapter: Option<&str>) -> Result<wgpu::Adapter, Error> {
     let by_speed = [
         DeviceType::DiscreteGpu,
         DeviceType::IntegratedGpu,
@@ -46,15 +62,16 @@ pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
                 .into(),
         }));
     };
-    let descriptor = wgpu::DeviceDescriptor {
-        required_features: chosen.features() & (Gpu::USEFUL_FEATURES | wgpu::Features::TIMESTAMP_QUERY),
-        required_limits: chosen.limits(),
+    Ok(chosen.clone())
+}
+
+/// What [`open_gpu`] asks of an adapter.
+pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    wgpu::DeviceDescriptor {
+        required_features: adapter.features() & (Gpu::USEFUL_FEATURES | wgpu::Features::TIMESTAMP_QUERY),
+        required_limits: adapter.limits(),
         ..Default::default()
-    };
-    let opened = chosen.request_device(&descriptor).await;
-    let (device, queue) =
-        opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
-    Ok(Gpu { device, queue })
+    }
 }
 
 /// A pool of this many threads, or of one for each core that the process may use.

@@ -41,7 +41,7 @@ impl Scene {
         }
         for (volume, list) in scene.channel_lists().enumerate() {
             let own = view.channels.iter().filter(|channel| channel.volume == volume);
-            *list = Some(own.map(|channel| describe_channel(channel, view.mode)).collect());
+            *list = Some(describe_channels(list.as_deref(), own, view.mode));
         }
         let placed = |volume| (Some(Transform(view.placement(volume).transform)), Some(view.placement(volume).clipped));
         (scene.transform, scene.clipped) = placed(0);
@@ -61,7 +61,22 @@ impl Scene {
     }
 }
 
-pub(crate) fn describe_channel(channel: &Channel, mode: Mode) -> SceneChannel {
+/// The channels that are `shown`, among those of `asked` that are hidden.
+pub(crate) fn describe_channels<'a>(
+    asked: Option<&[SceneChannel]>,
+    shown: impl Iterator<Item = &'a Channel>,
+    mode: Mode,
+) -> Vec<SceneChannel> {
+    let mut channels: Vec<_> = shown.map(|channel| describe_channel(channel, mode)).collect();
+    let hidden = asked.into_iter().flatten().enumerate().filter(|(_, channel)| channel.visible == Some(false));
+    for (place, channel) in hidden {
+        let index = channel.index.or(Some(place as u32));
+        channels.insert(place.min(channels.len()), SceneChannel { index, ..channel.clone() });
+    }
+    channels
+}
+
+fn describe_channel(channel: &Channel, mode: Mode) -> SceneChannel {
     SceneChannel {
         index: Some(channel.index),
         visible: None,

@@ -23,6 +23,22 @@ impl Scene {
         self.volumes.iter_mut().map(|volume| &mut volume.input).chain(labels)
     }
 
+    /// Parses the bytes of a scene file, or of a PNG that carries a scene, for an input.
+    ///
+    /// # Errors
+    /// As for [`Self::from_json`].
+    #[cfg(feature = "figures")]
+    pub fn from_file(bytes: &[u8], path: &Path, input: &str) -> Result<Self, Error> {
+        // A picture names its other inputs without their folders.
+        let (text, beside) = match bytes.starts_with(b"\x89PNG") {
+            true => (crate::figure::scene_of_png(std::io::Cursor::new(bytes))?.into(), Path::new(input)),
+            false => (encoding_rs::UTF_8.decode(bytes).0, path),
+        };
+        let mut scene = Self::from_json(&text)?;
+        scene.rebase(beside.parent().unwrap_or(Path::new("")));
+        Ok(scene)
+    }
+
     /// Makes its relative paths start from a folder.
     pub fn rebase(&mut self, folder: &Path) {
         self.inputs()

@@ -14,7 +14,7 @@ pub use self::{
     },
     values::{Axis, Color, LabelId, Lens, ScaleBar, SceneColorMap, Side, Transform},
 };
-use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata};
+use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata, world::Light};
 
 /// The version of the format that this program writes.
 pub(crate) const VERSION: u32 = 1;
@@ -87,6 +87,8 @@ pub struct Scene {
     pub labels: Option<SceneLabels>,
     /// For an image or a mesh.
     pub texture: Option<SceneTexture>,
+    /// For a world: the sun, the sky and lamps.
+    pub light: Option<Light>,
     /// What is drawn over the picture.
     pub figure: SceneFigure,
     /// How it changes from frame to frame.
@@ -114,6 +116,13 @@ impl Scene {
     /// As a scene file, without the keys that it leaves open.
     pub fn to_json(&self) -> String {
         format!("{:#}", self.to_value())
+    }
+
+    /// As [`Self::to_json`] on one line, and without the keys that have their defaults.
+    pub fn to_compact_json(&self) -> String {
+        let (mut own, usual) = (self.to_value(), Self::default().to_value());
+        own.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, value| usual[key] != *value));
+        own.to_string()
     }
 
     pub(crate) fn to_value(&self) -> serde_json::Value {

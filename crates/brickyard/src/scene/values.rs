@@ -117,6 +117,13 @@ impl<'de> Deserialize<'de> for Color {
 #[derive(Clone, Debug, PartialEq)]
 pub struct SceneColorMap(pub ColorMap);
 
+impl SceneColorMap {
+    /// Those that are known. Each can be reversed by adding `_r`.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        std::iter::once("gray").chain(COLOR_MAPS.map(|map| map.0))
+    }
+}
+
 impl FromStr for SceneColorMap {
     type Err = String;
 
@@ -130,8 +137,8 @@ impl FromStr for SceneColorMap {
             None if matches!(plain, "gray" | "grey") => vec![[0.0; 3], [1.0; 3]],
             None => {
                 return Err(format!(
-                    "expected gray, {}, or one of them with _r, not \"{text}\"",
-                    COLOR_MAPS.map(|map| map.0).join(", ")
+                    "expected {}, or one of them with _r, not \"{text}\"",
+                    Self::names().collect::<Vec<_>>().join(", ")
                 ));
             }
         };

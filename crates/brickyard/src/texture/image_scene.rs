@@ -7,12 +7,12 @@ use super::{Filter, ImageView, is_picture};
 use crate::{
     Color, Dataset, Error, Mode, Options, Scene,
     auto::{self, Look},
-    scene::{VERSION, describe::describe_channel},
+    scene::{VERSION, describe::describe_channels},
     source::{Metadata, Space},
 };
 
 /// Any other asks for the image as a thin volume.
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "version",
     "input",
     "open",
@@ -25,6 +25,7 @@ const KEYS: [&str; 12] = [
     "channels",
     "texture",
     "figure",
+    "film",
 ];
 /// Spacings that differ by less are those of square pixels, measured.
 const SQUARE: f64 = 1.01;
@@ -32,7 +33,8 @@ const SQUARE: f64 = 1.01;
 impl Scene {
     /// Whether it asks for a flat picture of this input.
     pub fn is_flat(&self, input: &Metadata) -> bool {
-        input.extent().z == 1 && self.key_beyond(&KEYS).is_none()
+        let turns = self.film.as_ref().is_some_and(|film| film.turntable.is_some());
+        input.extent().z == 1 && !turns && self.key_beyond(&KEYS).is_none()
     }
 
     /// Makes the choices that it leaves open, for a flat picture of `[width, height]`. A photograph or a slide is shown
@@ -41,7 +43,17 @@ impl Scene {
     /// # Errors
     /// If the scene is not [flat](Self::is_flat) or does not fit the data, or the data cannot be read.
     pub async fn image_view(&self, dataset: &Dataset, options: &Options, size: [u32; 2]) -> Result<ImageView, Error> {
-        let (metadata, size) = (dataset.metadata(), UVec2::from(size));
+        let reader = || Ok(Reader::new(dataset, options.executor.clone(), options.ram, options.level_cache.clone())?);
+        self.measured_image_view(dataset.metadata(), reader, size.into(), Look::Thorough).await
+    }
+
+    pub(crate) async fn measured_image_view(
+        &self,
+        metadata: &Metadata,
+        reader: impl FnOnce() -> Result<Reader, Error>,
+        size: UVec2,
+        look: Look,
+    ) -> Result<ImageView, Error> {
         if !self.is_flat(metadata) {
             return Err(Error::Scene("a flat picture needs an image, and a scene with none of a volume's keys".into()));
         }
@@ -61,9 +73,8 @@ impl Scene {
         let mut usual = Self::default();
         usual.list_channels(&[metadata]);
         if !is_picture(metadata) || self.channels.as_ref().is_some_and(|_| self.channels != usual.channels) {
-            let reader = Reader::new(dataset, options.executor.clone(), options.ram, options.level_cache.clone())?;
             let sliced = Self { mode: Some(Mode::Slice), time: self.time, channels: self.channels.clone(), ..usual };
-            view.channels = auto::resolve(&[reader], &sliced, size, Look::Thorough).await?.channels;
+            view.channels = auto::resolve(&[reader()?], &sliced, size, look).await?.channels;
         }
         Ok(view)
     }
@@ -75,7 +86,7 @@ impl Scene {
         (scene.camera.center, scene.camera.zoom) = (Some(view.center.into()), Some(view.zoom.abs().min_element()));
         scene.background = Some(Color(view.background));
         scene.texture.get_or_insert_default().filter = Some(view.filter);
-        let channels: Vec<_> = view.channels.iter().map(|channel| describe_channel(channel, Mode::Slice)).collect();
+        let channels = describe_channels(self.channels.as_deref(), view.channels.iter(), Mode::Slice);
         scene.channels = Some(channels).filter(|channels| !channels.is_empty());
         scene
     }

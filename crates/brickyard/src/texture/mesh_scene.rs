@@ -9,7 +9,7 @@ use crate::{
     scene::{CAMERA_KEYS, VERSION},
 };
 
-const KEYS: [&str; 6] = ["version", "input", "size", "lighting", "background", "texture"];
+const KEYS: [&str; 7] = ["version", "input", "size", "lighting", "background", "texture", "film"];
 const USUAL_SIDE: DVec3 = DVec3::new(0.55, 0.32, 0.8);
 const VIEWPOINT_FOV: f64 = 50.0;
 /// A mesh with more is framed by the boxes of its parts.
@@ -32,7 +32,10 @@ impl Scene {
             (placed.camera.eye, placed.camera.target) = (Some(eye.into()), Some(target.into()));
             placed.camera.fov_y.get_or_insert(VIEWPOINT_FOV);
         }
-        let camera = framing::upright(&placed, size.into(), USUAL_SIDE, outline(mesh, renderer).into_iter());
+        // A window asks at every frame, with a camera that needs no framing.
+        let is_placed = given.eye.is_some() && given.target.is_some();
+        let outline = if is_placed { renderer.corners().collect() } else { outline(mesh, renderer) };
+        let camera = framing::upright(&placed, size.into(), USUAL_SIDE, outline.into_iter());
         let mut view = MeshView::new(size.into(), camera);
         (view.lit, view.background) =
             (self.lighting != Lighting::None, self.background.map_or(view.background, |color| color.0));

@@ -21,7 +21,6 @@ pub use brickyard_texture::*;
 
 #[cfg(feature = "formats")]
 pub use crate::open::{is_mesh, open_mesh};
-pub use crate::pick::pick_in_image;
 use crate::{Options, Scene};
 
 impl From<&Options> for TextureOptions {

@@ -1,7 +1,7 @@
 //! Sparse voxel worlds: editable, instanced and streamed. `docs/worlds.md` is the manual.
 //!
 //! ```
-//! use brickyard::{World, glam::DVec3, native, world::*};
+//! use brickyard::{Scene, World, glam::DVec3, native, world::*};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> { native::block_on(async {
 //! let mut world = World::new(VoxelBox::new([0, 0, 0], [256, 64, 256]), Palette::default(), &WorldOptions::default())?;
@@ -10,18 +10,17 @@
 //!
 //! let gpu = native::open_gpu(None).await?;
 //! let mut renderer = WorldRenderer::new(&gpu, 64 << 20, native::threads(None)?);
-//! let view = WorldScene::default().view(&world, [320, 240])?;
+//! let view = Scene::default().world_view(&world, [320, 240])?;
 //! let (_picture, depths) = renderer.render(&mut world, &view, |_done| {}).await?;
 //! assert!(depths[120 * 320 + 160].is_finite());
 //! # Ok(()) }) }
 //! ```
 
-#[cfg(feature = "native")]
 mod open;
 mod scene;
 
 pub use brickyard_world::*;
 
 #[cfg(feature = "native")]
-pub use self::open::{is_world, open};
-pub use self::scene::WorldScene;
+pub use self::open::open;
+pub use self::open::{from_storage, is_world};

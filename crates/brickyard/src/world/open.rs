@@ -2,14 +2,14 @@
 
 use std::{path::Path, sync::Arc};
 
-use super::{FileStorage, Generator, Storage, World, WorldError, WorldOptions, forest, vox};
+use super::{Generator, Storage, World, WorldError, WorldOptions, forest, vox};
 use crate::demo;
 
 fn is_forest(input: &str) -> bool {
     input.strip_prefix(demo::PREFIX) == Some(demo::FOREST)
 }
 
-fn first_bytes(file: &FileStorage) -> [u8; 12] {
+fn first_bytes(file: &dyn Storage) -> [u8; 12] {
     let mut bytes = [0; 12];
     file.read_at(0, &mut bytes).map_or([0; 12], |()| bytes)
 }
@@ -21,16 +21,21 @@ fn has_extension(input: &str, wanted: &str) -> bool {
 /// Whether an input is a world, by its name or its first bytes.
 pub fn is_world(input: &str) -> bool {
     // Opening a pipe would wait, and reading it would take bytes from whoever opens it next.
-    let start =
-        Path::new(input).is_file().then(|| FileStorage::open(input).ok()).flatten().map(|file| first_bytes(&file));
-    let is_named = is_forest(input) || has_extension(input, "vox") || has_extension(input, "bricks");
-    is_named || start.is_some_and(|start| start.starts_with(vox::MAGIC) || World::is_save(&start))
+    #[cfg(feature = "native")]
+    if let Some(file) = Path::new(input).is_file().then(|| super::FileStorage::open(input).ok()).flatten()
+        && let start = first_bytes(&file)
+        && (start.starts_with(vox::MAGIC) || World::is_save(&start))
+    {
+        return true;
+    }
+    is_forest(input) || has_extension(input, "vox") || has_extension(input, "bricks")
 }
 
 /// Opens a `.vox` file, a saved world or `demo:forest`.
 ///
 /// # Errors
 /// If it is none of them, or is damaged.
+#[cfg(feature = "native")]
 pub fn open(input: &str, options: &WorldOptions) -> Result<World, WorldError> {
     if is_forest(input) {
         return Ok(forest::forest(options)?.0);
@@ -38,11 +43,18 @@ pub fn open(input: &str, options: &WorldOptions) -> Result<World, WorldError> {
     if input.contains("://") {
         return Err(WorldError::Invalid("a world is read from a local file; download it first".into()));
     }
-    let file = FileStorage::open(input)?;
-    let start = first_bytes(&file);
-    if World::is_save(&start) || (has_extension(input, "bricks") && !start.starts_with(vox::MAGIC)) {
-        World::open(Arc::new(file), |_| Some(Arc::new(forest::Valley) as Arc<dyn Generator>), options)
+    from_storage(input, Arc::new(super::FileStorage::open(input)?), options)
+}
+
+/// Opens the bytes of a `.vox` file or of a saved world, which have this name.
+///
+/// # Errors
+/// If they are neither, or are damaged.
+pub fn from_storage(name: &str, file: Arc<dyn Storage>, options: &WorldOptions) -> Result<World, WorldError> {
+    let start = first_bytes(&*file);
+    if World::is_save(&start) || (has_extension(name, "bricks") && !start.starts_with(vox::MAGIC)) {
+        World::open(file, |_| Some(Arc::new(forest::Valley) as Arc<dyn Generator>), options)
     } else {
-        vox::read(&file, options)
+        vox::read(&*file, options)
     }
 }

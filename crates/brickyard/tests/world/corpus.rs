@@ -1,6 +1,9 @@
 //! Public `.vox` files, against their manifest.
 
-use brickyard::world::{self, Eye, WorldOptions, WorldScene};
+use brickyard::{
+    Scene,
+    world::{self, Eye, WorldOptions},
+};
 
 use crate::support::*;
 
@@ -23,7 +26,7 @@ fn every_vox_file_has_its_voxels_and_is_drawn_as_they_lie() {
         let least = if entry["truth"]["instances"] == 1 { placed } else { placed * 8 / 10 };
         assert!((least..=placed).contains(&solid), "{path} has {solid} of {placed}");
 
-        let Eye::Camera(camera) = WorldScene::default().view(&world, SIZE.into()).unwrap().eye else { unreachable!() };
+        let Eye::Camera(camera) = Scene::default().world_view(&world, SIZE.into()).unwrap().eye else { unreachable!() };
         let dense = Dense { bounds: world.bounds(), voxels: world.read(world.bounds()).unwrap() };
         assert!(
             check_dense(&exact(&mut renderer, &mut world, &flat_view(camera)), camera, &dense, world.palette()) > 50,

@@ -95,6 +95,13 @@ fn changed(file: &fs::Metadata) -> Option<Duration> {
 #[cfg(not(unix))]
 use modified as changed;
 
+/// Holds what does not fit in RAM, until it is dropped.
+pub type Scratch = fs::File;
+
+pub fn scratch() -> io::Result<Scratch> {
+    tempfile::tempfile()
+}
+
 pub struct LocalObject {
     file: fs::File,
     size: u64,

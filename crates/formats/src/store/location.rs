@@ -58,12 +58,12 @@ impl Location {
         Ok(Self::new(Arc::new(LocalStore), key.into()))
     }
 
-    #[cfg(feature = "remote")]
+    #[cfg(any(feature = "remote", target_family = "wasm"))]
     fn remote(input: &str, options: &RemoteOptions) -> Result<Self, String> {
         super::remote::RemoteStore::new(input, options).map(|(store, key)| Self::new(Arc::new(store), key))
     }
 
-    #[cfg(not(feature = "remote"))]
+    #[cfg(not(any(feature = "remote", target_family = "wasm")))]
     fn remote(_: &str, _: &RemoteOptions) -> Result<Self, String> {
         Err("opening an address needs the feature `remote`".into())
     }

@@ -1,9 +1,11 @@
 //! Where bytes come from. Readers see only this, so that a new kind of storage needs no change to them.
 
 mod address;
+#[cfg_attr(target_family = "wasm", path = "browser/files.rs")]
 mod local;
 mod location;
-#[cfg(feature = "remote")]
+#[cfg(any(feature = "remote", target_family = "wasm"))]
+#[cfg_attr(target_family = "wasm", path = "browser/fetch.rs")]
 mod remote;
 mod stamp;
 
@@ -15,8 +17,10 @@ pub use self::{
     address::{Credentials, RemoteOptions, display_name},
     stamp::Version,
 };
+#[cfg(target_family = "wasm")]
+pub use self::{local::hand_over, remote::fetch};
 pub(crate) use self::{
-    local::LocalObject,
+    local::{LocalObject, Scratch, scratch},
     location::{File, Location, Locations},
     stamp::Digest,
 };
@@ -83,4 +87,17 @@ pub struct Entry {
     pub name: String,
     /// Whether it is a folder itself.
     pub is_folder: bool,
+}
+
+/// Servers answer for a folder, or for what they do not have, with a page.
+#[cfg(any(feature = "remote", target_family = "wasm"))]
+fn refuse_page(content_type: Option<&str>, bytes: &[u8]) -> io::Result<()> {
+    let is_page =
+        content_type.is_some_and(|kind| kind.starts_with("text/html")) && bytes.trim_ascii_start().starts_with(b"<");
+    if is_page { Err(io::Error::other("the server sent a web page, not data")) } else { Ok(()) }
+}
+
+#[cfg(any(feature = "remote", target_family = "wasm"))]
+fn cannot_list() -> io::Error {
+    io::Error::other("there is no file or Zarr image at this address, and a web server cannot list a folder")
 }

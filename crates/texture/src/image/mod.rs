@@ -3,7 +3,7 @@
 pub(crate) mod pass;
 mod view;
 
-use brickyard_paging::{CacheStatus, Channel, Gpu, Picture};
+use brickyard_paging::{CacheStatus, Channel, Gpu, PageCache, Picture};
 use brickyard_pyramid::PageKey;
 use brickyard_streaming::Dataset;
 use glam::DVec2;
@@ -74,6 +74,11 @@ impl ImageRenderer {
     /// How far loading has got, and how much memory is held.
     pub fn status(&self) -> CacheStatus {
         self.paged.as_ref().map(|paged| paged.textures.status()).unwrap_or_default()
+    }
+
+    /// Its cache, from the first frame on.
+    pub fn cache(&mut self) -> Option<&mut PageCache> {
+        self.paged.as_mut().map(|paged| &mut paged.textures.cache)
     }
 
     /// If the view is a new one, it also gives the centre of the one before.

@@ -3,7 +3,7 @@
 mod instances;
 mod raster;
 
-use brickyard_paging::{CacheStatus, Camera, Gpu, Picture, check_picture};
+use brickyard_paging::{CacheStatus, Camera, Gpu, PageCache, Picture, check_picture};
 use brickyard_pyramid::mesh::Mesh;
 use brickyard_streaming::Dataset;
 use glam::{DVec3, UVec2};
@@ -105,6 +105,11 @@ impl MeshRenderer {
     /// How far loading has got, and how much memory is held.
     pub fn status(&self) -> CacheStatus {
         self.textures.status()
+    }
+
+    /// Its cache.
+    pub fn cache(&mut self) -> &mut PageCache {
+        &mut self.textures.cache
     }
 
     fn prepare(&mut self, view: &MeshView) -> Result<(), TextureError> {

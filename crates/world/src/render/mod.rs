@@ -1,6 +1,7 @@
 //! Draws a world.
 
 mod blocks;
+mod census;
 mod exact;
 mod growth;
 mod loads;

@@ -18,7 +18,7 @@ use tokio::{
 };
 
 use self::{clients::Address, object::RemoteObject, transport::Traffic};
-use super::{Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version};
+use super::{Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version, cannot_list, refuse_page};
 
 /// Enough to fill a fast link at a long distance, and few enough for a small server.
 const MOST_REQUESTS: usize = 32;
@@ -98,12 +98,9 @@ impl Store for RemoteStore {
                 return Ok(None);
             };
             let (meta, start) = (found.meta.clone(), found.range.start);
-            let is_html =
-                found.attributes.get(&Attribute::ContentType).is_some_and(|kind| kind.starts_with("text/html"));
+            let content_type = found.attributes.get(&Attribute::ContentType).map(|kind| kind.to_string());
             let bytes = found.bytes().await.map_err(explain)?;
-            if is_html && bytes.trim_ascii_start().starts_with(b"<") {
-                return Err(io::Error::other("the server sent a web page, not data"));
-            }
+            refuse_page(content_type.as_deref(), &bytes)?;
             Ok(Some(Arc::new(RemoteObject::new(server, meta, start, bytes)) as _))
         })
     }
@@ -111,9 +108,7 @@ impl Store for RemoteStore {
     fn list<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Vec<Entry>>> {
         self.request(key, |server, path| async move {
             if !server.address.can_list() {
-                return Err(io::Error::other(
-                    "there is no file or Zarr image at this address, and a web server cannot list a folder",
-                ));
+                return Err(cannot_list());
             }
             let listed = server.client().await?.list_with_delimiter(Some(&path)).await.map_err(explain)?;
             let entry = |path: &Path, is_folder| Some(Entry { name: path.filename()?.into(), is_folder });

@@ -1,0 +1,72 @@
+//! Results on disk.
+
+use std::{
+    fmt::Display,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use crate::Error;
+
+/// A result's place on disk. It is checked before the work starts, and replaced only by a whole file.
+pub struct OutputFile(PathBuf);
+
+pub(super) fn failure(path: &Path, cause: impl Display) -> Error {
+    Error::Output(format!("{}: {cause}", path.display()))
+}
+
+impl OutputFile {
+    /// # Errors
+    /// If the path has another extension, cannot be written, or is part of one of the inputs.
+    pub fn new(path: &Path, extension: &str, inputs: &[&str]) -> Result<Self, Error> {
+        // A link is written through, as other programs do.
+        let file = Self(path.canonicalize().unwrap_or_else(|_| path.into()));
+        let is_input = |input: &&str| Path::new(input).canonicalize().is_ok_and(|input| file.0.starts_with(input));
+        let problem = match () {
+            () if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension)) => {
+                format!("its name must end in .{extension}")
+            }
+            () if file.0.is_dir() => "it is a folder".into(),
+            () if file.0.exists() && inputs.iter().any(is_input) => "it is the input, or part of it".into(),
+            () => match file.draft() {
+                Ok(_) => return Ok(file),
+                Err(error) => format!("it cannot be written: {}", error.kind()),
+            },
+        };
+        Err(failure(path, problem))
+    }
+
+    /// With links followed.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// # Errors
+    /// If writing fails. What was there before is then unchanged.
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+        let write = || -> io::Result<()> {
+            let mut draft = BufWriter::new(self.draft()?);
+            write(&mut draft)?;
+            draft.into_inner()?.persist(&self.0)?;
+            Ok(())
+        };
+        write().map_err(|error| failure(&self.0, error))
+    }
+
+    /// Writes a PNG that carries its scene.
+    ///
+    /// # Errors
+    /// As for [`Self::write`].
+    #[cfg(all(feature = "figures", feature = "formats"))]
+    pub fn write_png(&self, rendered: &crate::Rendered) -> Result<(), Error> {
+        self.write(|file| crate::figure::write_png(file, &rendered.picture, Some(&rendered.scene.to_json())))
+    }
+
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        // Created like any other file, so that it gets the usual permissions.
+        tempfile::Builder::new()
+            .make_in(self.0.parent().unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))
+    }
+}

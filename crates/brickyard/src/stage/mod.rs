@@ -1,0 +1,263 @@
+//! One renderer for inputs of every kind, which is what the front ends use.
+
+mod frames;
+mod view;
+
+use futures::{
+    FutureExt, TryFutureExt,
+    future::{LocalBoxFuture, ready},
+};
+
+pub use self::view::AnyView;
+use crate::{
+    Error, Film, Gpu, Input, Options, Pick, Picture, Renderer, Scene, Survey, World, figure,
+    formats::display_name,
+    pick::check_pixel,
+    source::SourceError,
+    texture::{ImageRenderer, MeshRenderer, Storage},
+    world::{GpuStatistics, VoxelBox, WorldRenderer},
+};
+
+/// Draws an [`Input`], and keeps its caches from picture to picture.
+///
+/// A view can be drawn until the stage is asked for one that needs another renderer, as an image does when it is seen
+/// flat and then as a thin volume.
+pub struct Stage {
+    name: String,
+    gpu: Gpu,
+    options: Options,
+    input: Input,
+    /// What a world had before any scene.
+    own_clip: Option<VoxelBox>,
+    /// With the page size and storage of its textures.
+    renderer: Option<(AnyRenderer, (u32, Storage))>,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there is one")]
+enum AnyRenderer {
+    Volume(Renderer),
+    Image(ImageRenderer),
+    Mesh(MeshRenderer),
+    World(WorldRenderer),
+}
+
+/// A final picture.
+#[non_exhaustive]
+pub struct Rendered {
+    /// With the marks that its scene asks for.
+    pub picture: Picture,
+    /// Along each ray, if they were asked for.
+    pub depths: Vec<f32>,
+    /// With every choice made, and [portable](Scene::portable).
+    pub scene: Scene,
+}
+
+fn stale() -> Error {
+    Error::Scene("the view is not one that this stage made last".into())
+}
+
+impl Stage {
+    /// `name` is what the user calls the input. Nothing is read or allocated yet.
+    pub fn new(gpu: &Gpu, name: &str, input: Input, options: &Options) -> Self {
+        let own_clip = if let Input::World(world) = &input { world.clip } else { None };
+        Self { name: display_name(name), gpu: gpu.clone(), options: options.clone(), input, own_clip, renderer: None }
+    }
+
+    /// What it draws.
+    pub fn input(&self) -> &Input {
+        &self.input
+    }
+
+    /// Gives that back.
+    pub fn into_input(mut self) -> Input {
+        let own_clip = self.own_clip;
+        self.world().into_iter().for_each(|world| world.clip = own_clip);
+        self.input
+    }
+
+    /// Drops its caches, which an error in reading or drawing may have left incomplete. A world keeps its edits.
+    pub fn reset(&mut self) {
+        self.renderer = None;
+    }
+
+    /// For edits, which the next picture shows.
+    pub fn world(&mut self) -> Option<&mut World> {
+        if let Input::World(world) = &mut self.input { Some(world) } else { None }
+    }
+
+    /// What it holds of a world on the GPU.
+    pub fn world_statistics(&self) -> Option<GpuStatistics> {
+        if let Some((AnyRenderer::World(renderer), _)) = &self.renderer { Some(renderer.statistics()) } else { None }
+    }
+
+    /// A reader of its datasets. For volumes it shares the stage's cache, and for a flat picture it has a RAM budget of
+    /// its own, as large as the stage's.
+    ///
+    /// # Errors
+    /// If there are no datasets, or the RAM budget is too small for them.
+    pub fn survey(&mut self, scene: &Scene) -> Result<Survey, Error> {
+        match self.prepare(scene)? {
+            (AnyRenderer::Volume(renderer), _) => Ok(renderer.survey.clone()),
+            (AnyRenderer::Image(_), _) => Survey::new(self.input.datasets(), &self.options),
+            _ => Err(SourceError::new(&self.name, "it is neither a volume nor an image").into()),
+        }
+    }
+
+    fn prepare(&mut self, scene: &Scene) -> Result<(&mut AnyRenderer, &mut Input), Error> {
+        let (gpu, options, textures) = (&self.gpu, &self.options, scene.texture_options(&self.options));
+        let is_flat = self.input.datasets().first().is_some_and(|input| scene.is_flat(input.metadata()));
+        let pages = (textures.page_size, textures.storage);
+        let suits = |(renderer, own): &(AnyRenderer, _)| match renderer {
+            AnyRenderer::Volume(_) => !is_flat,
+            AnyRenderer::Image(_) => is_flat && *own == pages,
+            AnyRenderer::Mesh(_) => *own == pages,
+            AnyRenderer::World(_) => true,
+        };
+        // The old renderer goes before the new one comes, so that the budgets hold.
+        let renderer = match (self.renderer.take().filter(suits), &self.input) {
+            (Some((kept, _)), _) => kept,
+            (_, Input::Pixels(datasets)) if is_flat => {
+                AnyRenderer::Image(ImageRenderer::new(gpu, &datasets[0], &textures))
+            }
+            (_, Input::Pixels(datasets)) => AnyRenderer::Volume(Renderer::with_datasets(gpu, datasets, options)?),
+            (_, Input::Mesh(mesh)) => AnyRenderer::Mesh(MeshRenderer::new(gpu, &self.name, mesh, &textures)?),
+            (_, Input::World(_)) => {
+                AnyRenderer::World(WorldRenderer::new(gpu, options.gpu_memory, options.executor.clone()))
+            }
+        };
+        Ok((&mut self.renderer.insert((renderer, pages)).0, &mut self.input))
+    }
+
+    /// Makes the choices that a scene leaves open, for a picture of `[width, height]`. If there are none, it is ready
+    /// at once.
+    ///
+    /// # Errors
+    /// If the scene does not fit the input, or that cannot be read.
+    pub fn view(&mut self, scene: &Scene, size: [u32; 2]) -> LocalBoxFuture<'static, Result<AnyView, Error>> {
+        let (options, own_clip) = (self.options.clone(), self.own_clip);
+        let view = match self.prepare(scene) {
+            Ok((AnyRenderer::Volume(renderer), _)) => {
+                return renderer.view(scene, size).map_ok(AnyView::Volume).boxed_local();
+            }
+            Ok((AnyRenderer::Mesh(renderer), Input::Mesh(mesh))) => {
+                scene.mesh_view(mesh, renderer, size).map(AnyView::Mesh)
+            }
+            Ok((_, Input::World(world))) => {
+                world.clip = scene.world_clip().or(own_clip);
+                scene.world_view(world, size).map(AnyView::World)
+            }
+            Ok((_, input)) => {
+                let (scene, image) = (scene.clone(), input.datasets()[0].clone());
+                return Box::pin(async move { scene.image_view(&image, &options, size).await.map(AnyView::Image) });
+            }
+            Err(error) => Err(error),
+        };
+        ready(view).boxed_local()
+    }
+
+    /// A view to draw while [`Self::view`] is still measuring a volume. For anything else there is none.
+    ///
+    /// # Errors
+    /// As for [`Self::view`].
+    pub async fn first_view(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Option<AnyView>, Error> {
+        let (AnyRenderer::Volume(renderer), _) = self.prepare(scene)? else { return Ok(None) };
+        Ok(Some(AnyView::Volume(renderer.first_view(scene, size).await?)))
+    }
+
+    /// The scene with every choice made as in its view.
+    pub fn describe(&self, scene: &Scene, view: &AnyView) -> Scene {
+        match view {
+            AnyView::Volume(view) => scene.describe(view, self.input.metadata()[0]),
+            AnyView::Image(view) => scene.describe_image(view),
+            AnyView::Mesh(view) => scene.describe_mesh(view),
+            AnyView::World(view) => scene.describe_world(view),
+        }
+    }
+
+    /// The number of time points that a view can be at.
+    pub fn time_points(&self, view: &AnyView) -> u32 {
+        match view {
+            AnyView::Volume(view) => view.time_points(&self.input.metadata()),
+            _ => self.input.metadata().first().map_or(1, |image| image.times),
+        }
+    }
+
+    /// The film of a scene, and the scene with every choice made once for all its frames.
+    ///
+    /// # Errors
+    /// As for [`Self::view`] and [`Film::new`], for every keyframe.
+    pub async fn film(&mut self, scene: &Scene, size: [u32; 2]) -> Result<(Film, Scene), Error> {
+        let view = self.view(scene, size).await?;
+        let scene = self.describe(scene, &view);
+        let film = Film::new(&scene, self.time_points(&view))?;
+        for keyframe in film.keyframes() {
+            self.view(&keyframe?, size).await?;
+        }
+        Ok((film, scene))
+    }
+
+    /// The final picture of a scene's view, which is the same at any budget. `progress` is told the fraction done.
+    ///
+    /// # Errors
+    /// If the view is invalid, the data cannot be read, or a budget or the device falls short.
+    pub async fn render(
+        &mut self,
+        scene: &Scene,
+        view: &AnyView,
+        with_depth: bool,
+        progress: impl FnMut(f64),
+    ) -> Result<Rendered, Error> {
+        let (picture, depths) = match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
+            (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => {
+                let (mut picture, depths) = match with_depth {
+                    true => renderer.render_with_depth(view, progress).await?,
+                    false => (renderer.render(view, progress).await?, Vec::new()),
+                };
+                figure::annotate(&mut picture, &scene.figure, view, &renderer.metadata())?;
+                (picture, depths)
+            }
+            (AnyRenderer::Image(_), ..) if with_depth => {
+                return Err(SourceError::new(&self.name, "a flat picture has no depth").into());
+            }
+            (AnyRenderer::Image(renderer), AnyView::Image(view), input) => {
+                let mut picture = renderer.render(view, progress).await?;
+                figure::annotate_image(&mut picture, &scene.figure, view, input.metadata()[0])?;
+                (picture, Vec::new())
+            }
+            (AnyRenderer::Mesh(renderer), AnyView::Mesh(view), _) => {
+                renderer.render(view, with_depth, progress).await?
+            }
+            (AnyRenderer::World(renderer), AnyView::World(view), Input::World(world)) => {
+                renderer.render(world, view, progress).await.map_err(|error| Error::of_world(&self.name, error))?
+            }
+            _ => return Err(stale()),
+        };
+        Ok(Rendered { picture, depths, scene: self.portable(&self.describe(scene, view)) })
+    }
+
+    pub(crate) fn portable(&self, scene: &Scene) -> Scene {
+        scene.portable(&self.name)
+    }
+
+    /// What shows most in the pixel `[x, y]`, from full resolution. `None` if nothing does.
+    ///
+    /// # Errors
+    /// As for [`Self::render`], or if it is a mesh.
+    pub async fn pick(&mut self, view: &AnyView, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
+        check_pixel(pixel, view.size())?;
+        match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
+            (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => renderer.pick(view, pixel).await,
+            (_, AnyView::Image(view), Input::Pixels(images)) => {
+                Survey::new(images, &self.options)?.pick_in_image(view, pixel).await
+            }
+            (_, AnyView::World(_), Input::World(world)) => {
+                let picked = Pick::in_world(world, &view.camera().ok_or_else(stale)?, view.size(), pixel);
+                picked.map_err(|error| Error::of_world(&self.name, error))
+            }
+            (.., Input::Mesh(_)) => {
+                Err(SourceError::new(&self.name, "it is a mesh, which has no values to pick").into())
+            }
+            _ => Err(stale()),
+        }
+    }
+}
