@@ -40,7 +40,7 @@ pub mod world;
 
 pub use brickyard_paging::{
     CacheStatus, Camera, Census, DEPTH_FORMAT, Gpu, LayerCensus, LevelCensus, PageState, Picture, Readback, Readiness,
-    TARGET_FORMAT,
+    Slot, TARGET_FORMAT,
 };
 pub use brickyard_streaming::{Dataset, Executor, LevelCache};
 pub use brickyard_volume::{
@@ -84,7 +84,7 @@ pub mod formats {
 pub mod source {
     pub use brickyard_pyramid::{
         BoxFuture, ChannelInfo, Colors, Grid, MemorySource, Metadata, PageKey, Read, Reduction, Region, Rescale,
-        Sample, SampleType, Samples, Source, SourceError, Space, StoredLevel, ValueRange,
+        Sample, SampleType, Samples, Shareable, Source, SourceError, Space, StoredLevel, ValueRange,
     };
     pub use brickyard_streaming::Series;
 }

@@ -94,9 +94,7 @@ impl Survey {
     /// If there is no such box, or it cannot be read.
     pub async fn read(&self, volume: usize, series: Series, grid: Grid, region: Region) -> Result<Samples, Error> {
         let reader = self.reader(volume, series.time, series.channel)?;
-        let metadata = reader.dataset().metadata();
-        let is_level = grid.stored < metadata.levels.len() && grid.halvings.max_element() < u32::BITS;
-        if !is_level || region.count() == 0 || region.end.cmpgt(grid.extent(metadata)).any() {
+        if !grid.holds(region, reader.dataset().metadata()) {
             return Err(Error::Scene("the data has no such region".into()));
         }
         let read =

@@ -23,19 +23,19 @@ pub struct Drawing {
     scene: Option<String>,
     /// The picture's size in pixels [default: 1920x1080]
     #[arg(long, value_name = "WxH", value_parser = parse::size)]
-    size: Option<[u32; 2]>,
+    pub size: Option<[u32; 2]>,
     /// The most data to hold on the GPU, such as 512MiB [default: half of the card, up to 8GiB]
     #[arg(long, value_name = "SIZE", help_heading = "Machine")]
-    gpu_memory: Option<ByteSize>,
+    pub gpu_memory: Option<ByteSize>,
     /// Part of the name of the GPU to use, or "software" [default: the fastest]
     #[arg(long, value_name = "NAME", help_heading = "Machine")]
-    adapter: Option<String>,
+    pub adapter: Option<String>,
     #[command(flatten)]
     pub reading: Reading,
     #[command(flatten)]
     pub look: Look,
     #[command(flatten)]
-    cache: CacheOptions,
+    pub cache: CacheOptions,
 }
 
 impl Drawing {

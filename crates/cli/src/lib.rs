@@ -19,6 +19,7 @@ mod parse;
 mod pick;
 mod render;
 mod timer;
+mod view;
 mod world;
 
 use std::ffi::OsString;
@@ -29,6 +30,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "brickyard", version)]
 enum Command {
+    /// Open the viewer in a window
+    View(view::View),
+    /// Give the viewer and an input to a browser
+    Serve(view::Serve),
     /// Write the final picture of an input
     Render(render::Render),
     /// Write a turntable, a keyframed path or a time series, as frames or as an MP4
@@ -53,6 +58,8 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     };
     let run = async {
         match command {
+            Command::View(view) => view.run(),
+            Command::Serve(serve) => serve.run().await,
             Command::Render(render) => render.run().await,
             Command::Film(film) => film.run().await,
             Command::Pick(pick) => pick.run().await,

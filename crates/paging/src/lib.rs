@@ -24,7 +24,7 @@ mod unroll;
 use brickyard_pyramid::SourceError;
 use bytesize::ByteSize;
 
-pub use brickyard_residency::{Feedback, PageState, Readiness};
+pub use brickyard_residency::{Feedback, PageState, Readiness, Slot};
 pub use cache::{CacheStatus, PageCache};
 pub use camera::Camera;
 pub use census::{Census, LayerCensus, LevelCensus};

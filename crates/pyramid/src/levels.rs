@@ -36,6 +36,15 @@ impl Grid {
         ((metadata.levels[self.stored].extent - 1) >> self.halvings) + 1
     }
 
+    /// Whether it is a grid of this data, and has all of a region that is not empty.
+    pub fn holds(self, region: Region, metadata: &Metadata) -> bool {
+        let Some(stored) = metadata.levels.get(self.stored) else { return false };
+        // An axis is halved only until it has one voxel.
+        let most = stored.extent.map(|side| side.next_power_of_two().ilog2());
+        let is_grid = self.halvings.cmple(most).all() && (!self.preview || self.can_preview(metadata));
+        is_grid && region.count() > 0 && region.end.cmple(self.extent(metadata)).all()
+    }
+
     /// Whether it is computed rather than read.
     pub fn is_derived(self) -> bool {
         self.halvings != UVec3::ZERO

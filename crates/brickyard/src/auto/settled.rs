@@ -22,7 +22,6 @@ const COLORS: [[f32; 3]; 8] = [
 /// For a single channel, where white would vanish.
 const ON_WHITE: [f32; 3] = [0.42, 0.62, 0.85];
 const SHADOW_SAMPLES: u32 = 64;
-const TINT_OPACITY: f32 = 0.6;
 
 /// The view, and what the scene asks of each of its channels.
 pub(crate) fn unmeasured(
@@ -113,7 +112,7 @@ fn labels(asked: &SceneLabels, volume: usize, mode: Mode) -> Labels {
         asked.style.unwrap_or(if mode == Mode::Slice { LabelStyle::Tint } else { LabelStyle::Surface }),
     );
     labels.index = asked.index;
-    labels.opacity = asked.opacity.unwrap_or(if labels.style == LabelStyle::Tint { TINT_OPACITY } else { 1.0 });
+    labels.opacity = asked.opacity.unwrap_or(labels.style.usual_opacity());
     labels.show = asked.show.as_ref().map(|show| show.iter().map(|id| id.0).collect());
     labels.hide = asked.hide.iter().map(|id| id.0).collect();
     labels.colors = asked.colors.iter().map(|(id, color)| (id.0, color.rgb())).collect();

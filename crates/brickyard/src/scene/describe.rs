@@ -1,8 +1,6 @@
 //! From a view back to the scene that gives it.
 
-use super::{
-    Color, LabelId, Lens, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneSlice, Transform, VERSION,
-};
+use super::{Color, LabelId, Lens, Scene, SceneCamera, SceneChannel, SceneClip, SceneColorMap, SceneSlice, Transform};
 use crate::{Camera, Channel, Mode, View, auto::planes, source::Metadata};
 
 impl From<Camera> for SceneCamera {
@@ -17,7 +15,7 @@ impl Scene {
     /// This scene with every choice made as in `view`, which is of its datasets. `input` is the first of those.
     pub fn describe(&self, view: &View, input: &Metadata) -> Self {
         let mut scene = self.clone();
-        (scene.version, scene.size, scene.time) = (Some(VERSION), Some(view.size.into()), view.time);
+        (scene.version, scene.size, scene.time) = (Some(Self::VERSION), Some(view.size.into()), view.time);
         (scene.mode, scene.step, scene.level, scene.lighting) =
             (Some(view.mode), Some(view.step), view.detail, view.lighting);
         (scene.samples, scene.background, scene.iso_value) = (Some(view.samples), Some(Color(view.background)), None);

@@ -18,7 +18,18 @@ fn is_path(input: &str) -> bool {
 }
 
 impl Scene {
-    fn inputs(&mut self) -> impl Iterator<Item = &mut String> {
+    /// Whether it opens the same datasets as another, in the same way. Files go by their names.
+    pub fn has_same_inputs(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|scene| {
+            let Self { open, volumes, labels, .. } = scene.portable("");
+            let volumes: Vec<_> = volumes.into_iter().map(|volume| (volume.input, volume.open)).collect();
+            (open, volumes, labels.map(|labels| (labels.input, labels.name, labels.open)))
+        });
+        own == other
+    }
+
+    /// The names of its further volumes and its labels.
+    pub fn inputs(&mut self) -> impl Iterator<Item = &mut String> {
         let labels = self.labels.as_mut().and_then(|labels| labels.input.as_mut());
         self.volumes.iter_mut().map(|volume| &mut volume.input).chain(labels)
     }

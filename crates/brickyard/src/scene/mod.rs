@@ -16,8 +16,6 @@ pub use self::{
 };
 use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata, world::Light};
 
-/// The version of the format that this program writes.
-pub(crate) const VERSION: u32 = 1;
 /// Those of a camera in space.
 pub(crate) const CAMERA_KEYS: [&str; 10] = [
     "camera.eye",
@@ -96,6 +94,9 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// The version of the format that this program writes.
+    pub const VERSION: u32 = 1;
+
     /// Parses a scene file.
     ///
     /// # Errors
@@ -105,7 +106,7 @@ impl Scene {
         let scene = serde_path_to_error::deserialize(&mut json).map_err(|error| error.to_string());
         // A later version's keys are unknown here, and that is not what to tell the user.
         let version = || serde_json::from_str::<serde_json::Value>(text).ok()?["version"].as_u64();
-        if let Some(version) = version().filter(|&version| version > VERSION.into()) {
+        if let Some(version) = version().filter(|&version| version > Self::VERSION.into()) {
             return Err(Error::Scene(format!("it is of version {version}, which needs a later brickyard")));
         }
         let scene = scene.map_err(Error::Scene)?;

@@ -7,7 +7,7 @@ use super::{Filter, ImageView, is_picture};
 use crate::{
     Color, Dataset, Error, Mode, Options, Scene,
     auto::{self, Look},
-    scene::{VERSION, describe::describe_channels},
+    scene::describe::describe_channels,
     source::{Metadata, Space},
 };
 
@@ -82,7 +82,7 @@ impl Scene {
     /// This scene with every choice made as in `view`.
     pub fn describe_image(&self, view: &ImageView) -> Self {
         let mut scene = self.clone();
-        (scene.version, scene.size, scene.time) = (Some(VERSION), Some(view.size.into()), view.time);
+        (scene.version, scene.size, scene.time) = (Some(Self::VERSION), Some(view.size.into()), view.time);
         (scene.camera.center, scene.camera.zoom) = (Some(view.center.into()), Some(view.zoom.abs().min_element()));
         scene.background = Some(Color(view.background));
         scene.texture.get_or_insert_default().filter = Some(view.filter);

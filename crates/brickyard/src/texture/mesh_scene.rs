@@ -3,11 +3,7 @@
 use glam::DVec3;
 
 use super::{Mesh, MeshRenderer, MeshView};
-use crate::{
-    Color, Error, Lighting, Scene,
-    auto::framing,
-    scene::{CAMERA_KEYS, VERSION},
-};
+use crate::{Color, Error, Lighting, Scene, auto::framing, scene::CAMERA_KEYS};
 
 const KEYS: [&str; 7] = ["version", "input", "size", "lighting", "background", "texture", "film"];
 const USUAL_SIDE: DVec3 = DVec3::new(0.55, 0.32, 0.8);
@@ -45,8 +41,12 @@ impl Scene {
 
     /// This scene with every choice made as in `view`.
     pub fn describe_mesh(&self, view: &MeshView) -> Self {
-        let mut scene =
-            Self { version: Some(VERSION), size: Some(view.size.into()), camera: view.camera.into(), ..self.clone() };
+        let mut scene = Self {
+            version: Some(Self::VERSION),
+            size: Some(view.size.into()),
+            camera: view.camera.into(),
+            ..self.clone()
+        };
         (scene.background, scene.lighting) =
             (Some(Color(view.background)), if view.lit { Lighting::Shaded } else { Lighting::None });
         scene.texture.get_or_insert_default().filter = Some(view.filter);

@@ -3,11 +3,7 @@
 use glam::{DVec3, UVec2};
 
 use super::{Eye, Generator, Lighting, VoxelBox, World, WorldView, forest};
-use crate::{
-    Camera, Color, Detail, Error, Scene, SceneCamera,
-    auto::framing,
-    scene::{CAMERA_KEYS, VERSION},
-};
+use crate::{Camera, Color, Detail, Error, Scene, SceneCamera, auto::framing, scene::CAMERA_KEYS};
 
 const KEYS: [&str; 10] =
     ["version", "input", "size", "level", "lighting", "samples", "background", "clip", "light", "film"];
@@ -21,7 +17,7 @@ fn is_forest(world: &World) -> bool {
 impl Scene {
     /// This scene with every choice made as in `view`.
     pub fn describe_world(&self, view: &WorldView) -> Self {
-        let mut scene = Self { version: Some(VERSION), light: Some(view.light.clone()), ..self.clone() };
+        let mut scene = Self { version: Some(Self::VERSION), light: Some(view.light.clone()), ..self.clone() };
         (scene.size, scene.samples) = (Some(view.size.into()), Some(view.samples));
         if let Eye::Camera(camera) = view.eye {
             scene.camera = camera.into();

@@ -18,6 +18,13 @@ pub enum LabelStyle {
     Outline,
 }
 
+impl LabelStyle {
+    /// The opacity that suits it.
+    pub fn usual_opacity(self) -> f32 {
+        if self == Self::Tint { 0.6 } else { 1.0 }
+    }
+}
+
 /// A volume of ids, of which 0 is the background. Negative ids are given by their low 64 bits.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

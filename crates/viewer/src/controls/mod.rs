@@ -1,0 +1,80 @@
+//! The panel of controls, each of which edits the scene.
+
+mod channels;
+mod clipping;
+mod curve;
+mod histogram;
+mod labels;
+mod picture;
+mod timeline;
+mod world;
+
+use eframe::egui::{Label, Ui};
+
+pub use self::channels::{bare, channel_name};
+use self::timeline::Timeline;
+use crate::{
+    document::{ChannelId, Document, Kind},
+    panes::Panes,
+    style::{form, row, section},
+};
+
+pub struct Controls {
+    pub timeline: Timeline,
+    /// Whether a world's creatures move.
+    pub animates: bool,
+    selected: ChannelId,
+    /// As the user types them.
+    label_ids: String,
+}
+
+impl Controls {
+    pub fn new(document: &Document) -> Self {
+        let first = document.scene.channels.iter().flatten().find(|channel| channel.visible != Some(false));
+        let selected = (0, first.and_then(|channel| channel.index).unwrap_or(0));
+        Self { timeline: Timeline::default(), animates: false, selected, label_ids: String::new() }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, document: &mut Document, panes: &mut Panes) {
+        let kind = document.kind();
+        ui.add_space(4.0);
+        if kind == Kind::World {
+            section(ui, "Brush", true, |ui| world::brush(ui, document, &mut panes.brush));
+            section(ui, "Flying", true, |ui| world::flying(ui, document, &mut panes.flying_speed, &mut self.animates));
+        }
+        if matches!(kind, Kind::Volume | Kind::Image) {
+            section(ui, "Channels", true, |ui| channels::show(ui, document, &mut self.selected));
+        }
+        if document.scene.labels.is_some() {
+            section(ui, "Labels", true, |ui| labels::show(ui, document, &mut self.label_ids));
+        }
+        section(ui, "Picture", true, |ui| picture::show(ui, document));
+        if kind == Kind::World {
+            section(ui, "Sun and sky", false, |ui| world::light(ui, document));
+        }
+        if matches!(kind, Kind::Volume | Kind::World) {
+            section(ui, "Clipping", false, |ui| clipping::show(ui, document));
+        }
+        section(ui, "About this input", false, |ui| about(ui, document));
+    }
+}
+
+fn about(ui: &mut Ui, document: &Document) {
+    let sides = |sides: [f64; 3]| sides.map(brickyard::figure::number).join(" × ");
+    let mut lines = vec![("Spans", sides((document.facts.bounds[1] - document.facts.bounds[0]).into()))];
+    if let Some(input) = document.facts.datasets.first() {
+        let unit = input.unit.as_deref().unwrap_or_default();
+        lines[0].1 += &format!(" {unit}");
+        lines.extend([
+            ("Voxels", sides(input.extent().as_dvec3().into())),
+            ("Spacing", format!("{} {unit}", sides(input.spacing().into()))),
+            ("Values", input.sample_type.name().into()),
+            ("Levels", input.levels.len().to_string()),
+        ]);
+    }
+    form(ui, "about", |ui| {
+        for (name, text) in lines {
+            row(ui, name, Label::new(text).wrap());
+        }
+    });
+}

@@ -1,0 +1,207 @@
+//! The viewer in a window of its own, with threads and a file system.
+
+use std::{
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use brickyard::{
+    Error, Executor, Gpu, Histogram, Input, LevelCache, Scene, Stage, World,
+    formats::RemoteOptions,
+    native::{self, OutputFile, Reel},
+};
+use eframe::{egui, egui_wgpu};
+
+use crate::{Opening, Viewer, document::Document, panes::Layout, style::short_name, task::Task};
+
+pub const PATH_HINT: &str = "A path or a URL";
+pub const FILM_EXTENSION: &str = "mp4";
+pub const FILM_HINT: &str = "An MP4 needs ffmpeg. A name without an extension gives a folder of PNG frames.";
+const TITLE: &str = "brickyard";
+
+/// What the viewer may use.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Machine {
+    /// In bytes. Without it, the budget suits the GPU.
+    pub gpu_memory: Option<u64>,
+    /// In bytes.
+    pub ram: u64,
+    /// Where reading and decoding run.
+    pub executor: Arc<dyn Executor>,
+    /// Where levels that were slow to derive are kept.
+    pub level_cache: Option<Arc<dyn LevelCache>>,
+    /// How buckets are reached.
+    pub remote: RemoteOptions,
+}
+
+impl Machine {
+    /// With no cache on disk.
+    pub fn new(ram: u64, executor: Arc<dyn Executor>) -> Self {
+        Self { gpu_memory: None, ram, executor, level_cache: None, remote: RemoteOptions::default() }
+    }
+
+    pub(crate) fn gpu_memory(&self, gpu: &Gpu) -> u64 {
+        self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu))
+    }
+}
+
+/// Shows a window of this size until it is closed. `adapter` is as for [`native::open_gpu`].
+///
+/// # Errors
+/// If there is no display, or no GPU that can draw on it.
+pub fn run(machine: Machine, opening: Option<Opening>, adapter: Option<String>, size: [u32; 2]) -> Result<(), Error> {
+    let mut setup = egui_wgpu::WgpuSetupCreateNew::without_display_handle();
+    setup.device_descriptor = Arc::new(native::device_descriptor);
+    setup.native_adapter_selector = Some(Arc::new(move |adapters, surface| {
+        let usable =
+            adapters.iter().filter(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
+        native::choose_adapter(usable.cloned().collect(), adapter.as_deref()).map_err(|error| error.to_string())
+    }));
+    let viewport = egui::ViewportBuilder::default().with_app_id(TITLE).with_inner_size(size.map(|side| side as f32));
+    let options = eframe::NativeOptions {
+        viewport: viewport.with_min_inner_size([800.0, 480.0]).with_icon(egui::IconData::default()),
+        wgpu_options: egui_wgpu::WgpuConfiguration { wgpu_setup: setup.into(), ..Default::default() },
+        // It would change the pictures' values.
+        dithering: false,
+        ..Default::default()
+    };
+    let create = |context: &eframe::CreationContext<'_>| {
+        let mut viewer =
+            Viewer::new(&context.egui_ctx, context.wgpu_render_state.as_ref().ok_or("there is no GPU")?, machine);
+        opening.into_iter().for_each(|opening| viewer.open(opening));
+        Ok(Box::new(viewer) as _)
+    };
+    eframe::run_native(TITLE, options, Box::new(create)).map_err(|error| match error {
+        eframe::Error::Wgpu(error) => Error::Machine(error.to_string()),
+        _ => Error::Machine(
+            "no window could be opened; without a display, `brickyard serve` gives the viewer to a browser".into(),
+        ),
+    })
+}
+
+pub fn spawn(work: impl AsyncFnOnce() + Send + 'static) {
+    // If the system refuses, whoever waits for the work is told that it stopped.
+    std::thread::Builder::new().name("brickyard-viewer".into()).spawn(move || native::block_on(work())).ok();
+}
+
+/// Here every input is near.
+#[derive(Clone)]
+pub enum Far {}
+
+impl Far {
+    pub async fn complete(&self, _: &Scene, _: [u32; 2], _: bool) -> Result<Scene, Error> {
+        match *self {}
+    }
+
+    pub async fn histogram(&self, _: usize, _: u32, _: u32) -> Result<Histogram, Error> {
+        match *self {}
+    }
+}
+
+pub async fn open(name: String, scene: &mut Scene, machine: &Machine) -> Result<(String, Input, Option<Far>), Error> {
+    Input::open(&name, scene, &machine.remote, machine.ram).await.map(|input| (name, input, None))
+}
+
+pub fn served() -> Option<String> {
+    None
+}
+
+pub enum Choice {
+    File,
+    Folder,
+    Save(String),
+}
+
+pub fn choose(ctx: &egui::Context, choice: Choice) -> Task<Option<String>> {
+    Task::spawn(ctx, async move || {
+        let dialog = rfd::AsyncFileDialog::new();
+        let chosen = match choice {
+            Choice::File => dialog.pick_file().await,
+            Choice::Folder => dialog.pick_folder().await,
+            Choice::Save(name) => dialog.set_file_name(short_name(&name)).save_file().await,
+        };
+        Ok::<_, String>(chosen.map(|file| file.path().display().to_string()))
+    })
+}
+
+/// As a shell would.
+pub fn expand(path: &str) -> String {
+    path.strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or(path.into(), |(rest, home)| home.join(rest).display().to_string())
+}
+
+pub fn exists(path: &str) -> bool {
+    Path::new(path).exists()
+}
+
+pub fn write(
+    path: &str,
+    extension: &str,
+    inputs: &[&str],
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    OutputFile::new(path.as_ref(), extension, inputs)?.write(write)
+}
+
+pub fn save_world(world: &mut World, path: &str) -> Result<(), Error> {
+    world.save(OutputFile::new(path.as_ref(), "bricks", &[])?.path()).map_err(|error| Error::of_world(path, error))
+}
+
+pub async fn film(
+    stage: &mut Stage,
+    scene: &Scene,
+    size: [u32; 2],
+    path: &str,
+    mut progress: impl FnMut(f64),
+) -> Result<(), Error> {
+    // The user has agreed to replace what is there.
+    let reel = Reel::new(stage, scene, size, path.as_ref(), exists(path)).await?;
+    for frame in reel.missing() {
+        reel.shoot(stage, &[frame], |part| progress((f64::from(frame) + part) / f64::from(reel.frames()))).await?;
+        // This is where it can be cancelled.
+        futures_timer::Delay::new(Duration::from_millis(1)).await;
+    }
+    reel.finish()
+}
+
+/// The window round the interface.
+pub struct Place {
+    title: String,
+}
+
+impl Place {
+    pub fn new(_: &egui::Context) -> Self {
+        Self { title: TITLE.into() }
+    }
+
+    pub fn dropped(&mut self, ctx: &egui::Context) -> Result<Option<String>, String> {
+        ctx.input(|input| match &input.raw.dropped_files[..] {
+            [] => Ok(None),
+            [file] => Ok(Some(file.path().display().to_string())),
+            _ => Err("drop one file or, for a series of slices, their folder".into()),
+        })
+    }
+
+    pub fn followed_link(&mut self) -> Result<Option<(Opening, Layout)>, String> {
+        Ok(None)
+    }
+
+    pub fn follow(
+        &mut self,
+        ctx: &egui::Context,
+        open: Option<(&Document, Layout)>,
+        _is_idle: bool,
+        _error: Option<&str>,
+    ) {
+        let name = open.map(|(document, _)| short_name(&document.facts.input).replace(char::is_control, " "));
+        let title = name.map_or(TITLE.into(), |name| format!("{name} - {TITLE}"));
+        if title != self.title {
+            self.title.clone_from(&title);
+            ctx.send_viewport_cmd(egui::ViewportCommand::Title(title));
+        }
+    }
+}
