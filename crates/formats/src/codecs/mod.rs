@@ -5,4 +5,7 @@ pub mod jpeg2000;
 pub mod packbits;
 
 /// Why bytes could not be decoded.
+#[cfg(not(target_family = "wasm"))]
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+#[cfg(target_family = "wasm")]
+pub type Failure = Box<dyn std::error::Error>;

@@ -60,8 +60,8 @@ fn modes_channels_curves_and_cuts_change_the_picture() {
     let mut driver = Driver::new(Some(CORAL.into()));
     let mut last = driver.picture("Picture");
     let steps: [&dyn Fn(&mut Driver); 5] = [
-        &|driver| driver.click("Show polyps"),
-        &|driver| driver.click("Show polyps"),
+        &|driver| driver.click("Show core"),
+        &|driver| driver.click("Show core"),
         &|driver| {
             driver.click("Opacity curve");
             driver.drag(driver.rect("Curve").right_top() + vec2(-7.0, 7.0), vec2(0.0, 78.0));
