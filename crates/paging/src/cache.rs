@@ -312,7 +312,7 @@ impl PageCache {
             self.admit(key, page)?;
             if self.uploaded_bytes >= self.plan.upload_bytes {
                 // Staging memory is only given back once its copies are done.
-                self.gpu.wait()?;
+                self.gpu.finish().await?;
                 self.gpu.queue.submit([]);
                 self.uploaded_bytes = 0;
             }

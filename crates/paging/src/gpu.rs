@@ -1,5 +1,7 @@
 //! The host's device, and the few things that every user of it needs.
 
+use std::task::Poll;
+
 use futures::{FutureExt, channel::oneshot};
 use glam::UVec2;
 
@@ -118,6 +120,23 @@ impl Gpu {
     pub fn wait(&self) -> Result<(), PagingError> {
         let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
         waited.map(drop).map_err(|error| PagingError::Device(error.to_string()))
+    }
+
+    /// As [`Self::wait`], and then yields once, so that a long picture can be cancelled by dropping its future.
+    ///
+    /// # Errors
+    /// If the device was lost.
+    pub async fn finish(&self) -> Result<(), PagingError> {
+        self.wait()?;
+        let mut has_yielded = false;
+        std::future::poll_fn(|context| {
+            if std::mem::replace(&mut has_yielded, true) {
+                return Poll::Ready(Ok(()));
+            }
+            context.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await
     }
 }
 

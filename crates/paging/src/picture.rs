@@ -41,7 +41,7 @@ impl Picture {
         );
         let mut readback = Readback::new(&encoder, &buffer, buffer.size());
         gpu.queue.submit([encoder.finish()]);
-        gpu.wait()?;
+        gpu.finish().await?;
         let unpadded = |bytes: &[u8]| {
             bytes.chunks(pitch as usize).map(|row| &row[..4 * size.x as usize]).collect::<Vec<_>>().concat()
         };

@@ -289,7 +289,7 @@ impl<'a> Tiler<'a> {
         encoder.copy_buffer_to_buffer(&self.tally, 0, &self.tally_readback, 0, None);
         let mut readback = Readback::new(&encoder, &self.tally_readback, self.tally.size());
         gpu.queue.submit([encoder.finish()]);
-        gpu.wait()?;
+        gpu.finish().await?;
         Ok(readback.read(bytemuck::pod_collect_to_vec).await?)
     }
 }

@@ -83,7 +83,7 @@ impl WorldRenderer {
             self.pipelines.trace(gpu, &mut encoder, variant, &bindings, size)?;
             mirror.marks.send(&mut encoder, frame);
             gpu.queue.submit([encoder.finish()]);
-            gpu.wait()?;
+            gpu.finish().await?;
             let Some(report) = mirror.marks.next().await?.filter(|report| report.unfinished > 0) else { break };
             let finished = 1.0 - f64::from(report.unfinished) / tile.count() as f64;
             progress(finished.max(f64::from(round) / f64::from(round + view.samples)));
