@@ -77,6 +77,7 @@ impl Convert {
             max_levels: !self.no_max_levels,
             overwrite: self.overwrite,
             work: self.part.map_or(if self.finish { Work::Finish } else { Work::Whole }, Work::Part),
+            ..ConvertOptions::default()
         }
     }
 }

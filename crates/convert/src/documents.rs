@@ -107,7 +107,8 @@ fn multiscale(plan: &Plan) -> Value {
 /// `omero` demands a colour and a window, so what the source lacks is white, and the range of the last level.
 fn omero_channels(plan: &Plan, store: &Path) -> Result<Vec<Value>> {
     let (coarsest, name) = open_level(store, &plan.levels[plan.levels.len() - 1])?;
-    let coarsest = Input::new(&*coarsest, &name)?;
+    let never = Default::default();
+    let coarsest = Input::new(&*coarsest, &name, &never)?;
     let region = Region::whole(coarsest.metadata().extent());
     let channels = (0..).zip(&plan.metadata.channels).map(|(index, info)| {
         let samples = coarsest.read(&Read { level: 0, time: 0, channels: index..index + 1, region })?;

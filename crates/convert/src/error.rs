@@ -23,6 +23,8 @@ pub enum ConvertError {
     NotZarr(PathBuf),
     #[error("{output}: the output must lie apart from the input, {input}")]
     OverlapsInput { output: PathBuf, input: String },
+    #[error("{0}: its conversion was stopped")]
+    Stopped(String),
     #[error("{0}: another conversion is writing it")]
     Busy(PathBuf),
     #[error("{input}: converting it needs at least {} MiB of RAM, and the budget is {} MiB", needed.div_ceil(1 << 20), given >> 20)]

@@ -1,6 +1,13 @@
 //! A source as a conversion reads it: blocking, checked, and in real values.
 
-use std::{panic::AssertUnwindSafe, path::Path, sync::Arc};
+use std::{
+    panic::AssertUnwindSafe,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use brickyard_formats::OpenOptions;
 use brickyard_pyramid::{
@@ -8,21 +15,27 @@ use brickyard_pyramid::{
 };
 use pollster::block_on;
 
-use crate::{Result, plan::Level};
+use crate::{ConvertError, Result, plan::Level};
 
 pub struct Input<'a> {
     pub source: &'a dyn Source,
     pub name: &'a str,
+    stop: &'a AtomicBool,
     /// The source's, with the type of the real values and no rescaling.
     metadata: Metadata,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(source: &'a dyn Source, name: &'a str) -> Result<Self> {
+    pub fn new(source: &'a dyn Source, name: &'a str, stop: &'a AtomicBool) -> Result<Self> {
         let stored = source.metadata();
         stored.validate().map_err(|cause| SourceError::new(name, cause))?;
         let sample_type = real_type(stored.sample_type, stored.rescale);
-        Ok(Self { source, name, metadata: Metadata { sample_type, rescale: Rescale::IDENTITY, ..stored.clone() } })
+        Ok(Self {
+            source,
+            name,
+            stop,
+            metadata: Metadata { sample_type, rescale: Rescale::IDENTITY, ..stored.clone() },
+        })
     }
 
     pub fn metadata(&self) -> &Metadata {
@@ -36,6 +49,9 @@ impl<'a> Input<'a> {
     }
 
     pub fn read(&self, read: &Read) -> Result<Samples> {
+        if self.stop.load(Ordering::Relaxed) {
+            return Err(ConvertError::Stopped(self.name.into()));
+        }
         let Metadata { sample_type, rescale, .. } = *self.source.metadata();
         let failure = |what| SourceError::new(self.name, format!("its decoder {what} at voxel {}", read.region.start));
         let reading = std::panic::catch_unwind(AssertUnwindSafe(|| block_on(self.source.read(read.clone()))));

@@ -63,7 +63,7 @@ pub fn convert(
     options: &ConvertOptions,
     mut progress: impl FnMut(f64),
 ) -> Result<Summary> {
-    let source = Input::new(source, input)?;
+    let source = Input::new(source, input, &options.stop)?;
     let plan = Plan::new(source.metadata(), options);
     let first = Stage::new(&plan, 0, &source);
     let budget = Budget::new(&first, options)?;
@@ -107,6 +107,15 @@ pub fn convert(
     Ok(summary)
 }
 
+/// The number of jobs in a conversion, which is the most [parts](Part) that have anything to do.
+///
+/// # Errors
+/// If the source's metadata is not valid.
+pub fn count_jobs(source: &dyn Source, input: &str, options: &ConvertOptions) -> Result<usize> {
+    let source = Input::new(source, input, &options.stop)?;
+    Ok(Stage::new(&Plan::new(source.metadata(), options), 0, &source).jobs().count())
+}
+
 /// Runs the stages after the first. Gives the bytes written.
 fn write_coarse_levels(
     plan: &Plan,
@@ -118,7 +127,7 @@ fn write_coarse_levels(
     for (index, levels) in plan.stages.iter().enumerate() {
         if index > 0 {
             let (finer, name) = input::open_level(store, &plan.levels[plan.input_of(index)])?;
-            let finer = Input::new(&*finer, &name)?;
+            let finer = Input::new(&*finer, &name, &options.stop)?;
             let stage = Stage::new(plan, index, &finer);
             let budget = Budget::new(&stage, options)?;
             bytes_written += Pass::run(&stage, &budget, store, None, stage.jobs().enumerate(), advance)?.bytes_written;

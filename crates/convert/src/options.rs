@@ -1,6 +1,11 @@
 //! What the caller can choose.
 
-use std::{fmt, num::NonZeroUsize, str::FromStr};
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    str::FromStr,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use brickyard_pyramid::Reduction;
 
@@ -19,11 +24,21 @@ pub struct ConvertOptions {
     pub overwrite: bool,
     /// How much of the conversion this call does.
     pub work: Work,
+    /// Setting it, from any thread, ends the conversion with [`Stopped`](crate::ConvertError::Stopped).
+    pub stop: Arc<AtomicBool>,
 }
 
 impl Default for ConvertOptions {
     fn default() -> Self {
-        Self { ram: 2 << 30, threads: None, reduction: None, max_levels: true, overwrite: false, work: Work::Whole }
+        Self {
+            ram: 2 << 30,
+            threads: None,
+            reduction: None,
+            max_levels: true,
+            overwrite: false,
+            work: Work::Whole,
+            stop: Arc::default(),
+        }
     }
 }
 
