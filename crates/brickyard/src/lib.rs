@@ -75,8 +75,8 @@ pub mod formats {
     #[cfg(target_family = "wasm")]
     pub use brickyard_formats::store::{fetch, hand_over};
     pub use brickyard_formats::{
-        ByteOrder, Credentials, OpenOptions, RawLayout, RemoteOptions, display_name, list_images, read_whole,
-        sample_type_named,
+        ByteOrder, Credentials, ForeignArray, ForeignLevel, ForeignReader, OpenOptions, RawLayout, RemoteOptions,
+        display_name, guess_axes, list_images, read_whole, sample_type_named,
     };
 }
 

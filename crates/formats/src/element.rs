@@ -46,6 +46,15 @@ pub enum Element {
 }
 
 impl Element {
+    /// By the name that NumPy and Zarr give it.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "bool" => Some(Self::Plain(SampleType::U8)),
+            "float16" => Some(Self::Half),
+            _ => sample_type_named(name).map(Self::Plain),
+        }
+    }
+
     /// The type that is delivered.
     pub fn sample_type(self) -> SampleType {
         match self {

@@ -29,6 +29,7 @@ use brickyard_pyramid::{Source, SourceError, units};
 
 use crate::{array::ArraySource, store::Location};
 pub use crate::{
+    array::{ForeignArray, ForeignLevel, ForeignReader, guess_axes},
     element::{ByteOrder, sample_type_named},
     gltf::{is_mesh, open_mesh},
     options::OpenOptions,

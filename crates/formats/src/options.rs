@@ -73,10 +73,7 @@ pub fn pick(names: &[String], wanted: &str) -> Result<usize, String> {
 
 fn renamed_axes(image: &Image, letters: &str) -> Result<Vec<Axis>, String> {
     let shape = &image.levels[0].shape;
-    let given = letters.chars().filter(|letter| !matches!(letter, ',' | ' ')).map(Axis::from_letter);
-    let given = given.collect::<Option<Vec<_>>>().filter(|given| given.iter().all_unique());
-    let given =
-        given.ok_or_else(|| format!("the given axes, \"{letters}\", are not distinct letters out of tczyxs"))?;
+    let given = Axis::from_letters(letters)?;
     if given.len() == shape.len() {
         return Ok(given);
     }

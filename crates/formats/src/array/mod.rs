@@ -2,6 +2,7 @@
 
 mod copy;
 mod flat;
+mod foreign;
 mod source;
 mod text;
 
@@ -14,6 +15,7 @@ use itertools::Itertools;
 pub use self::{
     copy::{Walk, copy_box},
     flat::{FlatArray, Packing},
+    foreign::{ForeignArray, ForeignLevel, ForeignReader, guess_axes},
     source::ArraySource,
 };
 use crate::{Result, store::Locations};
@@ -41,6 +43,12 @@ impl Axis {
         all.into_iter().find(|axis| axis.letter() == letter.to_ascii_lowercase())
     }
 
+    pub fn from_letters(letters: &str) -> Result<Vec<Self>, String> {
+        let axes = letters.chars().filter(|letter| !matches!(letter, ',' | ' ')).map(Self::from_letter);
+        let axes = axes.collect::<Option<Vec<_>>>().filter(|axes| axes.iter().all_unique());
+        axes.ok_or_else(|| format!("the given axes, \"{letters}\", are not distinct letters out of tczyxs"))
+    }
+
     pub fn letter(self) -> char {
         ['t', 'c', 's', 'z', 'y', 'x'][self as usize]
     }
@@ -56,6 +64,34 @@ impl Axis {
             2..=5 => Ok([Self::Time, Self::Channel, Self::Z, Self::Y, Self::X][5 - rank..].to_vec()),
             _ => Err(format!("it has {rank} axes, and only 2 to 5 are supported")),
         }
+    }
+
+    /// The axis that a dimension of this name usually is.
+    pub fn named(name: &str) -> Option<Self> {
+        match name.to_lowercase().as_str() {
+            "t" | "time" => Some(Self::Time),
+            "c" | "ch" | "channel" | "channels" | "band" => Some(Self::Channel),
+            "s" | "rgb" | "rgba" => Some(Self::Sample),
+            "z" => Some(Self::Z),
+            "y" | "row" | "lat" | "latitude" => Some(Self::Y),
+            "x" | "col" | "lon" | "longitude" => Some(Self::X),
+            _ => None,
+        }
+    }
+
+    /// The axes of a bare array, of which the first few or none may be `known`. The others are the last of t, c, z,
+    /// y, x that are left, except that 3 or 4 values at the end of what is clearly a picture are a pixel's.
+    pub fn guess(shape: &[u64], known: &[Option<Self>], sample_type: SampleType) -> Result<Vec<Self>, String> {
+        Self::defaults(shape.len())?;
+        let mut axes: Vec<_> = (0..shape.len()).map(|at| known.get(at).copied().flatten()).collect();
+        let least_side = if sample_type.bytes() == 1 { 5 } else { 32 };
+        if matches!(shape, &[.., height, width, 3 | 4] if height.min(width) >= least_side) {
+            axes[shape.len() - 1].get_or_insert(Self::Sample);
+        }
+        let mut left = Self::defaults(5)?;
+        left.retain(|&axis| !axes.contains(&Some(axis)));
+        axes.iter_mut().rev().for_each(|axis| *axis = axis.or_else(|| left.pop()));
+        Ok(axes.into_iter().flatten().collect())
     }
 }
 
@@ -182,6 +218,13 @@ impl Image {
             axes.z_axis = axes.x_axis.cross(axes.y_axis).normalize_or_zero() * narrow;
         }
         self.world_from_voxel = world_from_voxel;
+    }
+
+    /// For a bare array: [shows](Self::set_rgb) it in colour if its only channels are 3 or 4 samples of a pixel.
+    pub fn set_rgb_if_pixels(&mut self) {
+        if matches!(self.length(Axis::Sample), 3 | 4) && self.length(Axis::Channel) == 1 {
+            self.set_rgb();
+        }
     }
 
     /// Shows the channels as red, green, blue and a hidden alpha. 8-bit colours are shown as they are.

@@ -42,6 +42,11 @@ impl ArraySource {
         Ok(Self { basis: self.input.digest_of_opened()?.map(add), ..self })
     }
 
+    /// Has a level read in any region, and so keeps it out of the chunk cache.
+    pub fn leave_unchunked(&mut self, level: usize) {
+        self.metadata.levels[level].chunk = None;
+    }
+
     /// The box of the stored array that a read asks for.
     fn bounds(&self, read: &Read) -> Vec<Range<u64>> {
         let samples = self.image.length(Axis::Sample);

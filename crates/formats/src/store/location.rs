@@ -68,6 +68,11 @@ impl Location {
         Err("opening an address needs the feature `remote`".into())
     }
 
+    /// For errors about data that is in no store.
+    pub(crate) fn nowhere(name: &str) -> Self {
+        Self::new(Arc::new(LocalStore), name.into())
+    }
+
     fn new(store: Arc<dyn Store>, key: String) -> Self {
         Self { store, input: Arc::new(Input { key: key.clone(), ..Input::default() }), key }
     }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, num::NonZeroU64, sync::Arc};
 
-use brickyard_pyramid::{SampleType, Samples};
+use brickyard_pyramid::Samples;
 use serde_json::{Value, json};
 use zarrs::{
     array::{
@@ -22,7 +22,7 @@ use crate::{
     Result,
     array::count,
     codecs::Failure,
-    element::{ByteOrder, Element, sample_type_named},
+    element::{ByteOrder, Element},
     store::Location,
 };
 
@@ -73,11 +73,9 @@ impl ZarrArray {
             return Err("only a regular chunk grid is supported".into());
         }
         let array = Array::new_with_metadata(Arc::new(()), "/", metadata)?;
-        let element = match array.data_type().name_v3().as_deref().unwrap_or("unnamed") {
-            "bool" => Element::Plain(SampleType::U8),
-            "float16" => Element::Half,
-            name => Element::Plain(sample_type_named(name).ok_or(format!("its data type, {name}, is not supported"))?),
-        };
+        let name = array.data_type().name_v3();
+        let name = name.as_deref().unwrap_or("unnamed");
+        let element = Element::named(name).ok_or(format!("its data type, {name}, is not supported"))?;
         if array.shape().contains(&0) {
             return Err("it has an axis of length 0".into());
         }

@@ -32,32 +32,17 @@ pub async fn open(root: Node, index: usize) -> Result<Image> {
 fn open_plain(node: &Node) -> Result<Image> {
     let array = ZarrArray::new(node)?;
     let (shape, sample_type) = (array.shape.clone(), array.element.sample_type());
-    let mut axes = Axis::defaults(shape.len()).map_err(|cause| node.location.error(cause))?;
-    let names = node.dimension_names().and_then(|names| names.iter().map(axis_named).collect::<Option<Vec<_>>>());
-    let is_picture = matches!(shape[..], [.., height, width, 3 | 4] if height.min(width) > 4);
-    let is_rgb = names.is_none() && is_picture && sample_type.bytes() == 1;
-    if let Some(names) = names.filter(|names| names.len() == shape.len()) {
-        axes = names;
-    } else if is_rgb {
-        axes = [Axis::defaults(shape.len() - 1).unwrap_or_default(), vec![Axis::Sample]].concat();
-    }
+    let names = node.dimension_names().filter(|names| names.len() == shape.len());
+    let known: Vec<_> = names.into_iter().flatten().map(axis_named).collect();
+    let axes = Axis::guess(&shape, &known, sample_type).map_err(|cause| node.location.error(cause))?;
     let level = ArrayLevel::full(shape, Some(array.chunk.clone()));
     let mut image = Image::new(axes, vec![level], sample_type, ChunkReader::new(vec![array], Vec::new()));
-    if is_rgb {
-        image.set_rgb();
-    }
+    image.set_rgb_if_pixels();
     Ok(image)
 }
 
 fn axis_named(name: &Value) -> Option<Axis> {
-    match name.as_str()?.to_lowercase().as_str() {
-        "t" | "time" => Some(Axis::Time),
-        "c" | "ch" | "channel" | "channels" => Some(Axis::Channel),
-        "z" => Some(Axis::Z),
-        "y" => Some(Axis::Y),
-        "x" => Some(Axis::X),
-        _ => None,
-    }
+    Axis::named(name.as_str()?)
 }
 
 /// The items of a JSON list; none if it is anything else.
