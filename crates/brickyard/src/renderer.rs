@@ -72,8 +72,8 @@ impl Renderer {
     /// # Errors
     /// If the scene does not fit the data, or the data cannot be read.
     pub fn view(&self, scene: &Scene, size: [u32; 2]) -> impl Future<Output = Result<View, Error>> + use<> {
-        let (readers, scene) = (self.survey.readers.clone(), scene.clone());
-        async move { auto::resolve(&readers, &scene, size.into(), Look::Thorough).await }
+        let (Survey { readers, memory }, scene) = (self.survey.clone(), scene.clone());
+        async move { auto::resolve(&readers, &memory, &scene, size.into(), Look::Thorough).await }
     }
 
     /// A view to [draw](Self::draw) while [`Self::view`] is still measuring. It needs only the coarsest page.
@@ -84,8 +84,10 @@ impl Renderer {
         let (unmeasured, _) = auto::unmeasured(&self.metadata(), scene, size.into())?;
         let (readers, volume) = (&self.survey.readers, &mut self.volume);
         // The reads start first, and the shaders compile while they are on their way.
-        let (glance, floor) =
-            (auto::resolve(readers, scene, size.into(), Look::Glance), auto::fetch_floor(readers, &unmeasured));
+        let (glance, floor) = (
+            auto::resolve(readers, &self.survey.memory, scene, size.into(), Look::Glance),
+            auto::fetch_floor(readers, &unmeasured),
+        );
         Ok(futures::try_join!(glance, floor, async { Ok(volume.compile(&unmeasured)?) })?.0)
     }
 

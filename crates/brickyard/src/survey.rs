@@ -19,6 +19,7 @@ const BINNED: f64 = 0.9999;
 #[derive(Clone)]
 pub struct Survey {
     pub(crate) readers: Vec<Reader>,
+    pub(crate) memory: auto::Memory,
 }
 
 /// How often values occur, in a sample of one channel at full resolution.
@@ -40,7 +41,7 @@ impl Survey {
         let reader = |dataset| {
             Reader::sharing(dataset, options.executor.clone(), options.ram, count, options.level_cache.clone())
         };
-        Ok(Self { readers: datasets.iter().map(reader).collect::<Result<_, _>>()? })
+        Ok(Self { readers: datasets.iter().map(reader).collect::<Result<_, _>>()?, memory: Default::default() })
     }
 
     /// That of each of its datasets.
@@ -57,9 +58,12 @@ impl Survey {
         let (input, look) = (&self.readers[0], if rough { Look::Glance } else { Look::Thorough });
         let metadata = input.dataset().metadata();
         Ok(match scene.is_flat(metadata) {
-            true => scene
-                .describe_image(&scene.measured_image_view(metadata, || Ok(input.clone()), size.into(), look).await?),
-            false => scene.describe(&auto::resolve(&self.readers, scene, size.into(), look).await?, metadata),
+            true => scene.describe_image(
+                &scene.measured_image_view(metadata, || Ok(input.clone()), &self.memory, size.into(), look).await?,
+            ),
+            false => {
+                scene.describe(&auto::resolve(&self.readers, &self.memory, scene, size.into(), look).await?, metadata)
+            }
         })
     }
 

@@ -16,64 +16,61 @@ const HAZE_DEPTH: f64 = 0.3;
 /// Any more would show the steps between voxels.
 const MOST_DENSITY: f64 = 0.8;
 
+/// What a channel's values suggest.
 pub(super) struct Contrast {
-    sorted: Vec<f64>,
-    /// The values before this one are background.
-    split: usize,
+    pub(super) window: [f64; 2],
+    /// For a maximum projection, in which each pixel is the brightest of a hundred voxels or more.
+    pub(super) window_of_maxima: [f64; 2],
+    /// A window that leaves the background visible.
+    pub(super) whole_window: [f64; 2],
+    /// The value between background and subject.
+    pub(super) boundary: f64,
+    /// Its median.
+    background: Option<f64>,
 }
 
 impl Contrast {
     pub(super) fn new(mut values: Vec<f64>) -> Self {
         values.sort_unstable_by(f64::total_cmp);
-        Self { split: otsu(&values), sorted: values }
-    }
-
-    pub(super) fn window(&self) -> [f64; 2] {
-        let (background, subject) = self.sorted.split_at(self.split);
-        let (Some(&ceiling), Some(high)) = (background.last(), quantile(subject, 1.0 - SATURATED)) else {
-            // A constant volume is shown, unless it is all zeros.
-            return match self.sorted.first() {
-                Some(&value) if value != 0.0 => [value - value.abs(), value],
-                _ => [0.0, 1.0],
-            };
-        };
-        let median = quantile(background, 0.5).unwrap_or(ceiling);
-        let mut deviations: Vec<_> = background.iter().map(|value| (value - median).abs()).collect();
-        deviations.sort_unstable_by(f64::total_cmp);
-        let noise = quantile(&deviations, 0.5).unwrap_or(0.0) / MAD;
-        [(median + NOISE_SIGMAS * noise).min(ceiling), high]
-    }
-
-    /// For a maximum projection, in which each pixel is the brightest of a hundred voxels or more.
-    pub(super) fn window_of_maxima(&self) -> [f64; 2] {
-        let [low, high] = self.window();
-        [low, quantile(&self.sorted[self.split..], 1.0 - SATURATED / 50.0).map_or(high, |peak| peak.max(high))]
-    }
-
-    /// A window that leaves the background visible.
-    pub(super) fn whole_window(&self) -> [f64; 2] {
-        let [low, high] = self.window();
-        [quantile(&self.sorted, SATURATED).filter(|&darkest| darkest < high).unwrap_or(low), high]
-    }
-
-    /// The value between background and subject.
-    pub(super) fn boundary(&self) -> f64 {
-        match self.sorted.split_at(self.split) {
-            ([.., below], [above, ..]) => below.midpoint(*above),
-            _ => self.window()[0].midpoint(self.window()[1]),
+        let (background, subject) = values.split_at(otsu(&values));
+        let [low, high] = window(background, subject);
+        Self {
+            window: [low, high],
+            window_of_maxima: [low, quantile(subject, 1.0 - SATURATED / 50.0).map_or(high, |peak| peak.max(high))],
+            whole_window: [quantile(&values, SATURATED).filter(|&darkest| darkest < high).unwrap_or(low), high],
+            boundary: match (background, subject) {
+                ([.., below], [above, ..]) => below.midpoint(*above),
+                _ => low.midpoint(high),
+            },
+            background: quantile(background, 0.5),
         }
     }
 
     /// A ghost can be seen through.
     pub(super) fn density(&self, [low, high]: [f64; 2], metadata: &Metadata, is_ghost: bool) -> f32 {
         // A window meant for slices often leaves the background faintly visible, and many slices add up.
-        let background = quantile(&self.sorted[..self.split], 0.5).unwrap_or(low);
+        let background = self.background.unwrap_or(low);
         let haze = ((background - low) / (high - low)).clamp(0.0, 1.0);
         let size = super::size_in_steps(metadata);
         (if is_ghost { GHOST_DEPTH } else { SOLID_DEPTH } / size.max_element())
             .min(HAZE_DEPTH / haze / size.min_element())
             .min(MOST_DENSITY) as f32
     }
+}
+
+/// Both are sorted.
+fn window(background: &[f64], subject: &[f64]) -> [f64; 2] {
+    let (Some(&ceiling), Some(high)) = (background.last(), quantile(subject, 1.0 - SATURATED)) else {
+        // A constant volume is shown, unless it is all zeros.
+        return match subject.first() {
+            Some(&value) if value != 0.0 => [value - value.abs(), value],
+            _ => [0.0, 1.0],
+        };
+    };
+    let median = quantile(background, 0.5).unwrap_or(ceiling);
+    let mut deviations: Vec<_> = background.iter().map(|value| (value - median).abs()).collect();
+    let noise = *deviations.select_nth_unstable_by(background.len() / 2, f64::total_cmp).1 / MAD;
+    [(median + NOISE_SIGMAS * noise).min(ceiling), high]
 }
 
 fn quantile(sorted: &[f64], fraction: f64) -> Option<f64> {

@@ -2,16 +2,19 @@
 
 mod contrast;
 pub(crate) mod framing;
+mod memory;
 mod overview;
 pub(crate) mod placement;
 pub(crate) mod planes;
 mod settled;
 
+use std::{borrow::Cow, sync::Arc};
+
 use brickyard_streaming::Reader;
 use glam::{DVec3, UVec2};
 
-pub(crate) use self::settled::unmeasured;
-use self::{contrast::Contrast, overview::Overview};
+use self::{memory::Measured, overview::Overview};
+pub(crate) use self::{memory::Memory, settled::unmeasured};
 use crate::{Channel, Error, LabelStyle, Mode, Projection, Scene, SceneChannel, View, source::Metadata};
 
 /// How much of the data is looked at.
@@ -21,7 +24,13 @@ pub(crate) enum Look {
     Thorough,
 }
 
-pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look: Look) -> Result<View, Error> {
+pub(crate) async fn resolve(
+    readers: &[Reader],
+    memory: &Memory,
+    scene: &Scene,
+    size: UVec2,
+    look: Look,
+) -> Result<View, Error> {
     let datasets: Vec<_> = readers.iter().map(|reader| reader.dataset().metadata()).collect();
     // Whatever is wrong with the scene is reported before any data is read.
     let (mut view, asked) = unmeasured(&datasets, scene, size)?;
@@ -32,9 +41,10 @@ pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look
         let Channel { volume, index, .. } = view.channels[place];
         let (reader, time) = (&readers[volume], view.time.min(datasets[volume].times - 1));
         let sees_all = frames && look == Look::Thorough && Overview::is_complete(datasets[volume]);
-        let blocks = measure(&mut view, place, asked, (reader, time), (look, sees_all)).await?;
+        let measured = measure(&mut view, place, asked, (reader, memory, time), (look, sees_all)).await?;
         if frames {
-            let blocks = blocks.unwrap_or_else(|| overview::known_blocks(reader.dataset(), time, index));
+            let seen = measured.as_ref().and_then(|measured| measured.blocks.as_deref());
+            let blocks = seen.map_or_else(|| overview::known_blocks(reader.dataset(), time, index).into(), Cow::from);
             // Under a falling window the lowest values are the bright ones, and maxima say nothing of them.
             let Channel { window: [low, high], iso_value, .. } = view.channels[place];
             let shows =
@@ -43,7 +53,7 @@ pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look
                 &view,
                 volume,
                 datasets[volume],
-                blocks.into_iter().filter(shows).map(|block| block.0),
+                blocks.iter().copied().filter(shows).map(|block| block.0),
             ));
         }
     }
@@ -51,7 +61,12 @@ pub(crate) async fn resolve(readers: &[Reader], scene: &Scene, size: UVec2, look
         let (reader, metadata) = (&readers[labels.volume], datasets[labels.volume]);
         let time = view.time.min(metadata.times - 1);
         let blocks = match look == Look::Thorough && Overview::is_complete(metadata) {
-            true => Overview::read(reader, time, labels.index).await?.blocks.unwrap_or_default(),
+            true => memory
+                .measure(reader, (labels.volume, time, labels.index), look)
+                .await?
+                .blocks
+                .clone()
+                .unwrap_or_default(),
             false => overview::known_blocks(reader.dataset(), time, labels.index),
         };
         content.extend(framing::corners(
@@ -88,14 +103,14 @@ fn shows_background(view: &View) -> bool {
     matches!(view.mode, Mode::Slice | Mode::Minip | Mode::Mean)
 }
 
-/// Sets what the scene and the file leave open about one channel. Gives its blocks' maxima, if it saw them all.
+/// Sets what the scene and the file leave open about one channel. Gives what it measured, if anything.
 async fn measure(
     view: &mut View,
     place: usize,
     asked: &SceneChannel,
-    (reader, time): (&Reader, u32),
+    (reader, memory, time): (&Reader, &Memory, u32),
     (look, sees_all): (Look, bool),
-) -> Result<Option<Vec<(crate::source::Region, f64)>>, Error> {
+) -> Result<Option<Arc<Measured>>, Error> {
     let (metadata, index) = (reader.dataset().metadata(), view.channels[place].index);
     let window = asked.window.or(settled::file_window(metadata, index));
     if view.mode == Mode::Mean && asked.window.is_none() {
@@ -109,16 +124,13 @@ async fn measure(
     if !(window.is_none() || needs_density || needs_level || sees_all) {
         return Ok(None);
     }
-    let overview = match look {
-        Look::Glance => Overview::glance(reader, time, index).await?,
-        Look::Thorough => Overview::read(reader, time, index).await?,
-    };
-    let contrast = Contrast::new(overview.values);
+    let measured = memory.measure(reader, (view.channels[place].volume, time, index), look).await?;
+    let contrast = &measured.contrast;
     let is_slab_of_maxima = view.slice.thickness > 0.0 && view.projection() == Some(Projection::Max);
     let own = match view.mode {
-        Mode::Mip if metadata.extent().min_element() > 1 => contrast.window_of_maxima(),
-        _ if shows_background(view) && !is_slab_of_maxima => contrast.whole_window(),
-        _ => contrast.window(),
+        Mode::Mip if metadata.extent().min_element() > 1 => contrast.window_of_maxima,
+        _ if shows_background(view) && !is_slab_of_maxima => contrast.whole_window,
+        _ => contrast.window,
     };
     // Labels inside a solid would never be seen.
     let is_ghost =
@@ -126,8 +138,8 @@ async fn measure(
     let channel = &mut view.channels[place];
     channel.window = window.unwrap_or(own);
     channel.density = asked.density.unwrap_or_else(|| contrast.density(channel.window, metadata, is_ghost));
-    channel.iso_value = asked.iso_value.unwrap_or_else(|| contrast.boundary());
-    Ok(overview.blocks)
+    channel.iso_value = asked.iso_value.unwrap_or(contrast.boundary);
+    Ok(Some(measured))
 }
 
 /// The size of the volume, in units of its smallest spacing.

@@ -10,7 +10,9 @@ use futures::{
 
 pub use self::view::AnyView;
 use crate::{
-    Error, Film, Gpu, Input, Options, Pick, Picture, Renderer, Scene, Survey, World, figure,
+    Error, Film, Gpu, Input, Options, Pick, Picture, Renderer, Scene, Survey, World,
+    auto::Memory,
+    figure,
     formats::display_name,
     pick::check_pixel,
     source::SourceError,
@@ -29,6 +31,8 @@ pub struct Stage {
     input: Input,
     /// What a world had before any scene.
     own_clip: Option<VoxelBox>,
+    /// For flat pictures, whose renderer has no survey to keep it.
+    memory: Memory,
     /// With the page size and storage of its textures.
     renderer: Option<(AnyRenderer, (u32, Storage))>,
 }
@@ -60,7 +64,15 @@ impl Stage {
     /// `name` is what the user calls the input. Nothing is read or allocated yet.
     pub fn new(gpu: &Gpu, name: &str, input: Input, options: &Options) -> Self {
         let own_clip = if let Input::World(world) = &input { world.clip } else { None };
-        Self { name: display_name(name), gpu: gpu.clone(), options: options.clone(), input, own_clip, renderer: None }
+        Self {
+            name: display_name(name),
+            gpu: gpu.clone(),
+            options: options.clone(),
+            input,
+            own_clip,
+            memory: Memory::default(),
+            renderer: None,
+        }
     }
 
     /// What it draws.
@@ -134,7 +146,7 @@ impl Stage {
     /// # Errors
     /// If the scene does not fit the input, or that cannot be read.
     pub fn view(&mut self, scene: &Scene, size: [u32; 2]) -> LocalBoxFuture<'static, Result<AnyView, Error>> {
-        let (options, own_clip) = (self.options.clone(), self.own_clip);
+        let (options, own_clip, memory) = (self.options.clone(), self.own_clip, self.memory.clone());
         let view = match self.prepare(scene) {
             Ok((AnyRenderer::Volume(renderer), _)) => {
                 return renderer.view(scene, size).map_ok(AnyView::Volume).boxed_local();
@@ -148,7 +160,9 @@ impl Stage {
             }
             Ok((_, input)) => {
                 let (scene, image) = (scene.clone(), input.datasets()[0].clone());
-                return Box::pin(async move { scene.image_view(&image, &options, size).await.map(AnyView::Image) });
+                return Box::pin(async move {
+                    scene.remembered_image_view(&image, &options, &memory, size).await.map(AnyView::Image)
+                });
             }
             Err(error) => Err(error),
         };

@@ -43,14 +43,25 @@ impl Scene {
     /// # Errors
     /// If the scene is not [flat](Self::is_flat) or does not fit the data, or the data cannot be read.
     pub async fn image_view(&self, dataset: &Dataset, options: &Options, size: [u32; 2]) -> Result<ImageView, Error> {
+        self.remembered_image_view(dataset, options, &auto::Memory::default(), size).await
+    }
+
+    pub(crate) async fn remembered_image_view(
+        &self,
+        dataset: &Dataset,
+        options: &Options,
+        memory: &auto::Memory,
+        size: [u32; 2],
+    ) -> Result<ImageView, Error> {
         let reader = || Ok(Reader::new(dataset, options.executor.clone(), options.ram, options.level_cache.clone())?);
-        self.measured_image_view(dataset.metadata(), reader, size.into(), Look::Thorough).await
+        self.measured_image_view(dataset.metadata(), reader, memory, size.into(), Look::Thorough).await
     }
 
     pub(crate) async fn measured_image_view(
         &self,
         metadata: &Metadata,
         reader: impl FnOnce() -> Result<Reader, Error>,
+        memory: &auto::Memory,
         size: UVec2,
         look: Look,
     ) -> Result<ImageView, Error> {
@@ -74,7 +85,7 @@ impl Scene {
         usual.list_channels(&[metadata]);
         if !is_picture(metadata) || self.channels.as_ref().is_some_and(|_| self.channels != usual.channels) {
             let sliced = Self { mode: Some(Mode::Slice), time: self.time, channels: self.channels.clone(), ..usual };
-            view.channels = auto::resolve(&[reader()?], &sliced, size, look).await?.channels;
+            view.channels = auto::resolve(&[reader()?], memory, &sliced, size, look).await?.channels;
         }
         Ok(view)
     }
