@@ -9,6 +9,8 @@ use clap::Args;
 
 use crate::output;
 
+const FOLDER_VARIABLE: &str = "BRICKYARD_CACHE_DIR";
+
 #[derive(Args)]
 pub struct Cache {
     /// Delete all that it holds
@@ -21,12 +23,13 @@ pub struct Cache {
 #[derive(Args)]
 struct Place {
     /// The folder in which to keep derived levels [default: the user's folder for caches]
-    #[arg(long, value_name = "DIR", env = "BRICKYARD_CACHE_DIR", hide_env_values = true)]
+    #[arg(long, value_name = "DIR", env = FOLDER_VARIABLE, hide_env_values = true)]
     cache_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Machine")]
+#[expect(missing_docs, reason = "clap would show them as the help of each command")]
 pub struct CacheOptions {
     #[command(flatten)]
     place: Place,
@@ -50,6 +53,12 @@ impl Cache {
 }
 
 impl CacheOptions {
+    /// As the command would have them, given `--cache-dir` and `--no-cache`.
+    pub fn new(cache_dir: Option<PathBuf>, no_cache: bool) -> Self {
+        let cache_dir = cache_dir.or_else(|| std::env::var_os(FOLDER_VARIABLE).map(PathBuf::from));
+        Self { place: Place { cache_dir }, cache_size: ByteSize(DiskCache::CAPACITY), no_cache }
+    }
+
     /// The cache for levels of this size, if there are any. Says at once if they will not be kept.
     pub fn open(&self, name: &str, level_bytes: u64) -> Result<Option<Arc<dyn LevelCache>>> {
         if self.no_cache || level_bytes == 0 {

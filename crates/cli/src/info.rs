@@ -60,6 +60,11 @@ fn kind(metadata: &Metadata) -> &'static str {
     if metadata.extent().z == 1 { "image" } else { "volume" }
 }
 
+/// What `info --json` prints about a volume or an image.
+pub fn pixels_info(metadata: &Metadata) -> Value {
+    as_json(metadata, None, &[])
+}
+
 fn as_json(metadata: &Metadata, statistics: Option<Option<Statistics>>, images: &[String]) -> Value {
     let (extent, spacing) = (metadata.extent(), metadata.spacing());
     let mut info = json!({

@@ -26,6 +26,9 @@ use std::ffi::OsString;
 
 use clap::Parser;
 
+// For the Python package, whose keyword arguments are these options.
+pub use crate::{cache::CacheOptions, info::pixels_info, look::Look, mesh::mesh_info};
+
 /// Draws data far larger than GPU memory.
 #[derive(Parser)]
 #[command(name = "brickyard", version)]

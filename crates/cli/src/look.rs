@@ -1,4 +1,4 @@
-//! The common choices of a scene, as options. Each overrides the scene file.
+//! The common choices of a scene, as options and as Python's keyword arguments. Each overrides the scene file.
 
 use anyhow::{Result, ensure};
 use brickyard::{
@@ -6,11 +6,18 @@ use brickyard::{
     SceneColorMap, SceneVolume, Side, glam::DVec3, source::Metadata, texture::Filter,
 };
 use clap::Args;
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, Error as _},
+};
+use serde_json::Value;
 
 use crate::parse::{self, numbers, word};
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Picture")]
+#[expect(missing_docs, reason = "clap would show them as the help of each command")]
 pub struct Look {
     /// dvr, mip, minip, mean, iso, slice, or pages to see the levels in use [default: dvr]
     #[arg(long, value_parser = word::<Mode>)]
@@ -32,12 +39,14 @@ pub struct Look {
     level: Option<u32>,
     /// Show the plane of voxels across an axis, such as z or z=30
     #[arg(long, value_name = "AXIS[=N]", value_parser = slice)]
+    #[serde(deserialize_with = "slice_keyword")]
     slice: Option<(Axis, Option<f64>)>,
     /// The physical thickness of that slice
     #[arg(long, value_name = "LENGTH")]
     thickness: Option<f64>,
     /// Cut away what lies beyond a physical position, such as 'z>20' or 'x<0'; may be repeated
     #[arg(long, value_name = "AXIS>POSITION", value_parser = cut)]
+    #[serde(deserialize_with = "cut_keyword")]
     cut: Vec<Plane>,
     /// Keep only this physical box
     #[arg(long, value_name = "X,Y,Z,X,Y,Z", value_parser = numbers::<f64, 6>, allow_hyphen_values = true)]
@@ -46,18 +55,24 @@ pub struct Look {
     #[arg(long, value_name = "INPUT")]
     overlay: Vec<String>,
     #[command(flatten)]
+    #[serde(flatten)]
     camera: CameraOptions,
     #[command(flatten)]
+    #[serde(flatten)]
     channels: ChannelOptions,
     #[command(flatten)]
+    #[serde(flatten)]
     labels: LabelOptions,
     #[command(flatten)]
+    #[serde(flatten)]
     texture: TextureOptions,
     #[command(flatten)]
+    #[serde(flatten)]
     figure: FigureOptions,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Images and meshes")]
 struct TextureOptions {
     /// nearest, bilinear, trilinear or anisotropic [default: trilinear; anisotropic on a mesh]
@@ -71,11 +86,13 @@ struct TextureOptions {
     compress: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Camera")]
 struct CameraOptions {
     /// Look from the left, right, front, back, top or bottom
     #[arg(long, value_name = "SIDE", value_parser = word::<Side>)]
+    #[serde(rename = "side")]
     from: Option<Side>,
     /// Then go round to the right
     #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
@@ -94,7 +111,8 @@ struct CameraOptions {
     orthographic: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Channels (give each once for all, or once for each)")]
 struct ChannelOptions {
     /// The input's channels to show, from 0
@@ -120,11 +138,13 @@ struct ChannelOptions {
     iso: Vec<f64>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Labels")]
 struct LabelOptions {
     /// A file of label ids, or the name of labels in the input's store; with no value, the first of those
     #[arg(long, value_name = "INPUT|NAME", num_args = 0..=1)]
+    #[serde(deserialize_with = "flag_or")]
     labels: Option<Option<String>>,
     /// surface, tint or outline [default: surface; tint in a slice]
     #[arg(long, value_name = "STYLE", value_parser = word::<LabelStyle>)]
@@ -143,11 +163,13 @@ struct LabelOptions {
     whole_labels: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, Deserialize)]
+#[serde(default)]
 #[command(next_help_heading = "Figure")]
 struct FigureOptions {
     /// Draw a scale bar, of a round length or of this physical one
     #[arg(long, value_name = "LENGTH", num_args = 0..=1, require_equals = true)]
+    #[serde(deserialize_with = "flag_or")]
     scale_bar: Option<Option<f64>>,
     /// Draw each channel's colours and window
     #[arg(long)]
@@ -207,10 +229,11 @@ impl Look {
         self.labels.apply(scene)
     }
 
-    pub fn chooses_channels(&self) -> bool {
+    pub(crate) fn chooses_channels(&self) -> bool {
         !self.channels.channels.is_empty()
     }
 
+    /// The rest, once the scene's datasets are open.
     pub fn apply_to_channels(&self, scene: &mut Scene, datasets: &[&Metadata]) -> Result<()> {
         let given = &self.channels;
         if !given.channels.is_empty() {
@@ -287,4 +310,20 @@ fn cut(text: &str) -> Result<Plane, String> {
         })
     };
     plane().ok_or("expected an axis, < or > and a position, as in 'z>20'".into())
+}
+
+fn slice_keyword<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<(Axis, Option<f64>)>, D::Error> {
+    slice(&String::deserialize(deserializer)?).map(Some).map_err(D::Error::custom)
+}
+
+fn cut_keyword<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Plane>, D::Error> {
+    Vec::<String>::deserialize(deserializer)?.iter().map(|text| cut(text).map_err(D::Error::custom)).collect()
+}
+
+/// `true` is the option without a value.
+fn flag_or<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Option<Option<T>>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Bool(is_given) => Ok(is_given.then_some(None)),
+        value => serde_json::from_value(value).map(Some).map_err(D::Error::custom),
+    }
 }

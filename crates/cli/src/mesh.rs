@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use crate::options::Reading;
 
 pub async fn describe(reading: &Reading) -> Result<Value> {
-    let mesh = texture::open_mesh(&reading.input, &reading.options.options().remote).await?;
+    Ok(mesh_info(&texture::open_mesh(&reading.input, &reading.options.options().remote).await?))
+}
+
+/// What `info --json` prints about a mesh.
+pub fn mesh_info(mesh: &texture::Mesh) -> Value {
     let sizes: Vec<_> = mesh.textures.iter().map(|(source, _)| source.metadata().extent().truncate()).collect();
-    Ok(json!({"kind": "mesh", "triangles": mesh.triangles(), "parts": mesh.parts.len(), "textures": sizes}))
+    json!({"kind": "mesh", "triangles": mesh.triangles(), "parts": mesh.parts.len(), "textures": sizes})
 }

@@ -73,14 +73,27 @@ impl Scene {
     /// # Errors
     /// If one of them does not open, or labels are asked of a store that has none.
     pub async fn open(&mut self, input: &str, remote: &RemoteOptions) -> Result<Vec<Dataset>, Error> {
+        self.open_using(input, remote, |input, options| async move { open_with(&input, &options).await }).await
+    }
+
+    /// As [`Self::open`], with the caller's own way to open a name. So a scene can name what is not a file.
+    ///
+    /// # Errors
+    /// As for [`Self::open`].
+    pub async fn open_using<Opening: Future<Output = Result<Dataset, Error>>>(
+        &mut self,
+        input: &str,
+        remote: &RemoteOptions,
+        open: impl Fn(String, OpenOptions) -> Opening,
+    ) -> Result<Vec<Dataset>, Error> {
         let options = |open: &Option<OpenOptions>, input: &str| {
             let remote = if input.contains("://") { remote.clone() } else { RemoteOptions::default() };
             OpenOptions { remote, ..open.clone().unwrap_or_default() }
         };
         let own = options(&self.open, input);
-        let mut datasets = vec![open_with(input, &own).await?];
+        let mut datasets = vec![open(input.into(), own.clone()).await?];
         for volume in &self.volumes {
-            datasets.push(open_with(&volume.input, &options(&volume.open, &volume.input)).await?);
+            datasets.push(open(volume.input.clone(), options(&volume.open, &volume.input)).await?);
         }
         let Some(labels) = &mut self.labels else { return Ok(datasets) };
         let source = labels.input.as_deref().unwrap_or(input);
@@ -88,10 +101,10 @@ impl Scene {
         if labels.input.is_none() && of_labels.image.is_none() {
             of_labels.image = Some(stored_labels(input, &own, labels.name.as_deref()).await?);
         }
-        let dataset = open_with(source, &of_labels).await?;
+        let dataset = open(source.into(), of_labels).await?;
         if labels.transform.is_none() && labels.open.is_none() && (own.spacing.is_some() || own.flip.any()) {
             let plain =
-                open_with(input, &OpenOptions { spacing: None, flip: Default::default(), unit: None, ..own }).await?;
+                open(input.into(), OpenOptions { spacing: None, flip: Default::default(), unit: None, ..own }).await?;
             let correction = datasets[0].metadata().world_from_voxel * plain.metadata().world_from_voxel.inverse();
             let placed = self.transform.map_or(correction, |transform| transform.0 * correction);
             labels.transform = Some(Transform(placed * placement::of_labels(dataset.metadata(), plain.metadata())));
