@@ -1,0 +1,72 @@
+//! The device, threads and budgets that a call may use.
+
+use std::{num::NonZero, path::PathBuf};
+
+use brickyard::{Input, Options, Scene, native};
+use brickyard_cli::CacheOptions;
+use bytesize::ByteSize;
+use pyo3::{exceptions::PyOSError, prelude::*};
+use serde::{Deserialize, Deserializer, de::Error as _};
+
+use crate::{error::OrRaise, job};
+
+#[pyclass(frozen, module = "brickyard._native")]
+pub struct Gpu(pub brickyard::Gpu);
+
+#[pymethods]
+impl Gpu {
+    #[new]
+    fn new(py: Python<'_>, adapter: Option<String>) -> PyResult<Self> {
+        job::refuse_fork()?;
+        job::run(py, None, move |_| native::block_on(native::open_gpu(adapter.as_deref())).or_raise()).map(Self)
+    }
+
+    #[getter]
+    fn name(&self) -> String {
+        self.0.device.adapter_info().name
+    }
+
+    #[getter]
+    fn is_software(&self) -> bool {
+        self.0.is_software()
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Machine {
+    #[serde(deserialize_with = "size")]
+    gpu_memory: Option<u64>,
+    #[serde(deserialize_with = "size")]
+    ram: Option<u64>,
+    pub threads: Option<NonZero<u16>>,
+    cache_dir: Option<PathBuf>,
+    no_cache: bool,
+}
+
+fn size<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    let bytes = value.as_f64().filter(|&bytes| bytes >= 0.0).map(|bytes| bytes as u64);
+    let bytes = bytes.or_else(|| Some(value.as_str()?.parse::<ByteSize>().ok()?.as_u64()));
+    bytes.map(Some).ok_or_else(|| D::Error::custom(format!("expected bytes or a size such as \"2GiB\", not {value}")))
+}
+
+impl Machine {
+    pub fn ram(&self) -> u64 {
+        self.ram.unwrap_or_else(native::default_ram)
+    }
+
+    pub fn options(&self, gpu: &brickyard::Gpu, name: &str, input: &Input, scene: &Scene) -> PyResult<Options> {
+        let gpu_memory = self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu));
+        let mut options =
+            Options::new(gpu_memory, self.ram(), native::threads(self.threads.map(Into::into)).or_raise()?);
+        let cache = CacheOptions::new(self.cache_dir.clone(), self.no_cache).open(name, input.slow_level_bytes(scene));
+        options.level_cache = cache.map_err(|error| PyOSError::new_err(format!("{error:#}")))?;
+        Ok(options)
+    }
+}
+
+#[pyfunction]
+pub fn default_ram() -> u64 {
+    native::default_ram()
+}

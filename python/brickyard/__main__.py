@@ -1,0 +1,18 @@
+"""The `brickyard` command."""
+
+import signal
+import sys
+
+from . import _native
+from ._machine import quiet_drivers
+
+
+def main() -> int:
+    # Python's own handler would wait until the command is over.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    quiet_drivers()
+    return _native.command(["brickyard", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
