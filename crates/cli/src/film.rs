@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use brickyard::native::Reel;
+use brickyard_convert::Part;
 use clap::Args;
 
 use crate::{drawing::Drawing, output};
@@ -28,6 +29,9 @@ pub struct Film {
     /// Discard the frames of another film that are in the way
     #[arg(long)]
     overwrite: bool,
+    /// Draw only part I of N of the frames, counted from 1; afterwards, the same command without it ends the film
+    #[arg(long, value_name = "I/N", conflicts_with = "overwrite", help_heading = "Cluster")]
+    part: Option<Part>,
     #[command(flatten)]
     drawing: Drawing,
 }
@@ -41,11 +45,13 @@ impl Film {
         let (mut stage, explain) = (drawing.stage(&mut scene, None).await?, |error| drawing.explain(error));
         let reel =
             Reel::new(&mut stage, &scene, drawing.size(&scene), &self.output, self.overwrite).await.map_err(explain)?;
-        let missing = reel.missing();
-        if missing.len() < reel.frames() as usize {
-            output::note(format_args!("resuming: {} of {} frames are left", missing.len(), reel.frames()));
+        let (own, mut missing) =
+            (self.part.map_or(0..reel.frames(), |part| part.share_of(reel.frames())), reel.missing());
+        missing.retain(|frame| own.contains(frame));
+        if missing.len() < own.len() {
+            output::note(format_args!("resuming: {} of {} frames are left", missing.len(), own.len()));
         }
         reel.shoot(&mut stage, &missing, output::progress("filming")?).await.map_err(explain)?;
-        Ok(reel.finish()?)
+        if self.part.is_some() { Ok(()) } else { Ok(reel.finish()?) }
     }
 }

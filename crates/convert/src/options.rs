@@ -3,6 +3,7 @@
 use std::{
     fmt,
     num::NonZeroUsize,
+    ops::Range,
     str::FromStr,
     sync::{Arc, atomic::AtomicBool},
 };
@@ -66,6 +67,12 @@ impl Part {
     /// `None` unless `number` is from 1 to `count`.
     pub fn new(number: u32, count: u32) -> Option<Self> {
         (1..=count).contains(&number).then_some(Self { number, count })
+    }
+
+    /// Its run of so many things, for work in which neighbours are cheaper together.
+    pub fn share_of(self, things: u32) -> Range<u32> {
+        let end_of = |part: u32| (u64::from(things) * u64::from(part) / u64::from(self.count)) as u32;
+        end_of(self.number - 1)..end_of(self.number)
     }
 
     /// Jobs are dealt out in turn, so that every part gets some of the dense and some of the empty regions.

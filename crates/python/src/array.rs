@@ -81,17 +81,16 @@ pub fn as_raised<'a>(py: Python<'_>, arrays: impl IntoIterator<Item = &'a Array>
 impl Reader {
     fn fetch(&self, py: Python<'_>, read: &Py<PyAny>, bounds: &[Range<u64>]) -> Result<Borrowed, String> {
         let ends: Vec<_> = bounds.iter().map(|range| (range.start, range.end)).collect();
-        read.bind(py).call1((ends,)).and_then(|block| Borrowed::new(&block))
-            .map_err(|error| {
-                let cause = error.to_string();
-                let mut raised = self.raised.lock();
-                raised.push_back((cause.clone(), Arc::new(error)));
-                let forgotten = (raised.len() > KEPT_EXCEPTIONS).then(|| raised.pop_front());
-                // Dropping an exception can run Python, and so let another reader in.
-                drop(raised);
-                drop(forgotten);
-                cause
-            })
+        read.bind(py).call1((ends,)).and_then(|block| Borrowed::new(&block)).map_err(|error| {
+            let cause = error.to_string();
+            let mut raised = self.raised.lock();
+            raised.push_back((cause.clone(), Arc::new(error)));
+            let forgotten = (raised.len() > KEPT_EXCEPTIONS).then(|| raised.pop_front());
+            // Dropping an exception can run Python, and so let another reader in.
+            drop(raised);
+            drop(forgotten);
+            cause
+        })
     }
 }
 
@@ -101,7 +100,8 @@ impl ForeignReader for Reader {
             Level::InMemory(array) => array.copy(bounds, bytes),
             Level::Lazy(read) => {
                 let is_open = GATE.read();
-                let block = is_open.then(|| Python::attach(|py| self.fetch(py, read, bounds))).ok_or("Python is exiting")??;
+                let block =
+                    is_open.then(|| Python::attach(|py| self.fetch(py, read, bounds))).ok_or("Python is exiting")??;
                 block.copy(&bounds.iter().map(|range| 0..range.end - range.start).collect::<Vec<_>>(), bytes)
             }
         }

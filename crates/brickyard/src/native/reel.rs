@@ -128,10 +128,12 @@ fn frames_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 fn claim(folder: &Path, manifest: &str, overwrite: bool) -> Result<(), Error> {
     let (path, failed) = (folder.join(MANIFEST), |error| failure(folder, error));
     let frames = fs::create_dir_all(folder).and_then(|()| frames_in(folder)).map_err(failed)?;
-    if fs::read(&path).is_ok_and(|found| found == manifest.as_bytes()) {
+    // It is read once, and after the frames are listed, since another part of this film may be claiming the folder too.
+    let found = fs::read(&path);
+    if found.as_ref().is_ok_and(|found| found == manifest.as_bytes()) {
         return Ok(());
     }
-    if !overwrite && (!frames.is_empty() || path.exists()) {
+    if !overwrite && (!frames.is_empty() || !found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)) {
         return Err(Error::Occupied(format!("{}: it holds another film", folder.display())));
     }
     frames.iter().try_for_each(fs::remove_file).map_err(failed)?;

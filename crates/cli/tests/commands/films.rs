@@ -63,3 +63,15 @@ fn an_mp4_has_every_frame_whatever_its_name_and_size() {
     assert_eq!(String::from_utf8_lossy(&probe.stdout).trim(), "5");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn parts_draw_each_frame_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, line) = (folder.path(), "film demo:coral:32 -o film --turntable --frames 5 --size 16x16");
+    let drawn =
+        || (0..5).filter(|frame| folder.join(format!("film/frame_{frame:06}.png")).exists()).collect::<Vec<_>>();
+    succeed(folder, &format!("{line} --part 2/2"));
+    assert_eq!(drawn(), [2, 3, 4]);
+    succeed(folder, &format!("{line} --part 1/2"));
+    assert_eq!(drawn(), [0, 1, 2, 3, 4]);
+}
