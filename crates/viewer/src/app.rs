@@ -1,13 +1,10 @@
 //! The viewer as a whole: what is open, and what the user's actions do to it.
 
-use std::sync::Arc;
-
 use brickyard::{Gpu, Scene, SceneLabels, SceneVolume};
 use eframe::{
     egui::{self, Panel, Ui, ViewportCommand},
     egui_wgpu::RenderState,
 };
-use parking_lot::Mutex;
 
 use crate::{
     Machine, Opening,
@@ -17,6 +14,7 @@ use crate::{
     dialogs::{self, Dialog, Leaving, Outcome, PathField, Purpose},
     document::{Document, Kind},
     engine::{Edit, Order, Wish},
+    faults::Faults,
     inspector::Inspector,
     opening::Opened,
     panes::{Layout, Panes},
@@ -53,8 +51,7 @@ pub struct Viewer {
     start_field: PathField,
     inspector: Option<Inspector>,
     shows_controls: bool,
-    /// The device writes here too.
-    error: Arc<Mutex<Option<String>>>,
+    faults: Faults,
     /// With the time until which it shows.
     note: Option<(String, f64)>,
     may_quit: bool,
@@ -66,18 +63,7 @@ impl Viewer {
     pub fn new(ctx: &egui::Context, render_state: &RenderState, machine: Machine) -> Self {
         style::install(ctx);
         let gpu = Gpu { device: render_state.device.clone(), queue: render_state.queue.clone() };
-        let error = Arc::<Mutex<Option<String>>>::default();
-        let (slot, window) = (error.clone(), ctx.clone());
-        // The first says most, since the rest follow from it.
-        let report = move |problem: String| {
-            slot.lock().get_or_insert(problem);
-            window.request_repaint();
-        };
-        let lost = report.clone();
-        gpu.device.set_device_lost_callback(move |_, why| {
-            lost(format!("the GPU was lost; save any work and start again: {why}"))
-        });
-        gpu.device.on_uncaptured_error(Arc::new(move |failure| report(format!("the GPU failed: {failure}"))));
+        let faults = Faults::watch(ctx, &gpu);
         Self {
             ctx: ctx.clone(),
             render_state: render_state.clone(),
@@ -93,7 +79,7 @@ impl Viewer {
             start_field: PathField::default(),
             inspector: None,
             shows_controls: true,
-            error,
+            faults,
             note: None,
             may_quit: false,
             place: platform::Place::new(ctx),
@@ -131,7 +117,7 @@ impl Viewer {
     }
 
     fn leave_now(&mut self, leaving: Leaving) {
-        *self.error.lock() = None;
+        self.faults.set(None);
         match leaving {
             Leaving::Open(opening, layout) => {
                 let (machine, gpu, size) = (self.machine.clone(), self.gpu.clone(), self.pane_size());
@@ -302,7 +288,7 @@ impl Viewer {
     /// Shows one frame, in the whole of `ui`.
     pub fn ui(&mut self, ui: &mut Ui) {
         if let Err(error) = self.poll().and_then(|()| self.listen()) {
-            *self.error.lock() = Some(error);
+            self.faults.set(Some(error));
         }
         let kind = self.open.as_ref().map(|open| open.document.kind());
         let takes_keys = self.dialog.is_none() && self.opening.is_none() && self.exporting.is_none();
@@ -311,9 +297,8 @@ impl Viewer {
         Panel::top("menus").show(ui, |ui| bars::menus(ui, open, self.inspector.is_some(), &mut actions));
         actions.into_iter().for_each(|action| self.act(action));
 
-        let error = self.error.lock().clone();
-        if error.is_some_and(|error| bars::banner(ui, "error", &error, "Dismiss")) {
-            *self.error.lock() = None;
+        if self.faults.message().is_some_and(|error| bars::banner(ui, "error", &error, "Dismiss")) {
+            self.faults.set(None);
         }
         if self.open.is_some() {
             self.show_document(ui, takes_keys);
@@ -325,7 +310,7 @@ impl Viewer {
         self.show_dialog();
         self.show_waiting();
         let (is_idle, open) = (self.is_idle(), self.open.as_ref().map(|open| (&open.document, open.panes.layout)));
-        self.place.follow(&self.ctx, open, is_idle, self.error.lock().as_deref());
+        self.place.follow(&self.ctx, open, is_idle, self.faults.message().as_deref());
     }
 
     fn show_document(&mut self, ui: &mut Ui, takes_keys: bool) {
@@ -356,11 +341,13 @@ impl Viewer {
             ..central.inner
         };
         document.engine.show(wish);
+        document.start_measuring();
     }
 }
 
 impl eframe::App for Viewer {
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+    fn ui(&mut self, ui: &mut Ui, frame: &mut eframe::Frame) {
+        self.faults.mend_surface(ui.ctx(), frame);
         self.ui(ui);
     }
 

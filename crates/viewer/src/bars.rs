@@ -20,11 +20,11 @@ pub fn menus(ui: &mut Ui, open: Option<(&Document, &Panes)>, inspects: bool, act
                 continue;
             }
             ui.menu_button(menu, |ui| {
-                let button = |command: &&_| {
-                    let command: &crate::action::Command = command;
-                    ui.add(egui::Button::new(command.name).shortcut_text(command.keys(ui.ctx()))).clicked()
-                };
-                actions.extend(commands.into_iter().filter(button).map(|command| command.action));
+                for command in commands {
+                    let keys = command.shortcut.map(|_| command.keys(ui.ctx()));
+                    let button = keys.into_iter().fold(egui::Button::new(command.name), egui::Button::shortcut_text);
+                    actions.extend(ui.add(button).clicked().then_some(command.action));
+                }
             });
         }
         let Some((document, panes)) = open else { return };

@@ -34,6 +34,8 @@ pub struct Document {
     pub size: [u32; 2],
     /// The scene that was last measured, and what it became.
     measured: [Scene; 2],
+    /// What is to be measured once this frame has laid out the panes, since framing depends on their size.
+    unasked: Option<Scene>,
     measuring: Option<Task<Scene>>,
     /// What is being measured, and the scene at that moment.
     asking: [Scene; 2],
@@ -47,7 +49,7 @@ pub struct Document {
 impl Document {
     pub fn new(ctx: &egui::Context, gpu: &Gpu, opened: Opened, size: [u32; 2]) -> Self {
         let Opened { stage, creatures, facts, asked, answered } = opened;
-        let mut document = Self {
+        Self {
             ctx: ctx.clone(),
             engine: Engine::start(ctx, gpu, stage, creatures),
             report: Report::default(),
@@ -55,14 +57,13 @@ impl Document {
             scene: answered.clone(),
             size,
             measured: [asked.clone(), answered.clone()],
+            unasked: Some(asked),
             measuring: None,
             asking: Default::default(),
             stand_in: None,
             histograms: HashMap::new(),
             edits: 0,
-        };
-        document.ask(asked);
-        document
+        }
     }
 
     pub fn kind(&self) -> Kind {
@@ -106,16 +107,17 @@ impl Document {
         let before = open.clone();
         change(&mut open);
         self.scene = choices::merge(&before, &open, &self.scene);
-        self.ask(open);
+        (self.unasked, self.measuring) = (Some(open), None);
     }
 
     /// Takes another scene of the same datasets.
     pub fn replace_scene(&mut self, scene: Scene) {
         self.stand_in.get_or_insert_with(|| self.scene.clone());
-        self.ask(scene);
+        (self.unasked, self.measuring) = (Some(scene), None);
     }
 
-    fn ask(&mut self, asked: Scene) {
+    pub fn start_measuring(&mut self) {
+        let Some(asked) = self.unasked.take() else { return };
         let (scene, size) = (asked.clone(), self.size);
         self.asking = [asked, self.scene.clone()];
         self.measuring = Some(match self.facts.surveyor.clone() {
@@ -141,7 +143,7 @@ impl Document {
     }
 
     pub fn is_measuring(&self) -> bool {
-        self.measuring.is_some()
+        self.measuring.is_some() || self.unasked.is_some()
     }
 
     /// Whether a measurement or an edit is on its way.

@@ -11,6 +11,7 @@ mod controls;
 mod dialogs;
 mod document;
 mod engine;
+mod faults;
 mod inspector;
 mod opening;
 mod panes;

@@ -21,6 +21,8 @@ pub fn install(ctx: &egui::Context) {
         (visuals.selection.bg_fill, visuals.selection.stroke) =
             (Color32::from_rgb(140, 82, 34), Stroke::new(1.0, Color32::WHITE));
         visuals.slider_trailing_fill = true;
+        // It would keep the viewer drawing.
+        visuals.text_cursor.blink = false;
         (style.spacing.item_spacing, style.spacing.button_padding) = (egui::vec2(6.0, 5.0), egui::vec2(7.0, 2.0));
         (style.spacing.slider_width, style.spacing.combo_width) = (120.0, 120.0);
         style.interaction.selectable_labels = false;

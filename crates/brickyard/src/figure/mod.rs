@@ -8,7 +8,7 @@ mod words;
 use self::ink::Ink;
 pub use self::{
     file::{scene_of_png, write_png},
-    words::{directions, number, round_length, with_unit},
+    words::{directions, number, round_length, symbol, with_unit},
 };
 use glam::{DVec3, Vec4};
 

@@ -8,6 +8,11 @@ use crate::{View, source::Metadata};
 const SYMBOLS: [(&str, &str); 5] =
     [("angstrom", "Å"), ("nanometer", "nm"), ("micrometer", "µm"), ("millimeter", "mm"), ("meter", "m")];
 
+/// That of a unit, if it has one, and otherwise its name.
+pub fn symbol(unit: &str) -> &str {
+    SYMBOLS.into_iter().find(|(name, _)| *name == unit).map_or(unit, |(_, symbol)| symbol)
+}
+
 /// The longest of 1, 2 or 5 times a power of ten that is no longer than `most`.
 pub fn round_length(most: f64) -> f64 {
     let decade = 10f64.powf(most.log10().floor());

@@ -63,7 +63,7 @@ fn about(ui: &mut Ui, document: &Document) {
     let sides = |sides: [f64; 3]| sides.map(brickyard::figure::number).join(" × ");
     let mut lines = vec![("Spans", sides((document.facts.bounds[1] - document.facts.bounds[0]).into()))];
     if let Some(input) = document.facts.datasets.first() {
-        let unit = input.unit.as_deref().unwrap_or_default();
+        let unit = input.unit.as_deref().map(brickyard::figure::symbol).unwrap_or_default();
         lines[0].1 += &format!(" {unit}");
         lines.extend([
             ("Voxels", sides(input.extent().as_dvec3().into())),

@@ -18,7 +18,7 @@ const GESTURES: [(&str, &str, &[Kind]); 14] = [
     ("Click in a slice", "Move the other slices there", &[Kind::Volume]),
     ("Arrows or Shift+wheel", "Step through a slice's planes", &[Kind::Volume]),
     ("Double click in a slice", "Give it all the room, and back", &[Kind::Volume]),
-    (", and .", "Step through time", &[Kind::Volume, Kind::Image]),
+    ("Comma and full stop", "Step through time", &[Kind::Volume, Kind::Image]),
     ("W A S D, Q E", "Fly", &[Kind::Mesh, Kind::World]),
     ("Shift", "Fly faster", &[Kind::Mesh, Kind::World]),
 ];

@@ -126,8 +126,6 @@ impl Panes {
             Action::ToggleSlices if self.layout.slices.is_some() => self.layout = Layout::default(),
             Action::ToggleSlices if document.facts.datasets[0].extent().min_element() > 1 => {
                 self.layout.slices = Some(Slices::new(document));
-                // The main pane is about to be halved both ways.
-                document.size = document.size.map(|side| side.div_ceil(2));
             }
             Action::ResetCamera => {
                 self.layout.slices.iter_mut().for_each(|slices| slices.fit(document));

@@ -1,6 +1,9 @@
 //! What is under the pointer, in words.
 
-use brickyard::{AnyView, Error, Pick, Survey, figure::number};
+use brickyard::{
+    AnyView, Error, Pick, Survey,
+    figure::{self, number},
+};
 use eframe::egui;
 
 use crate::{document::Document, engine::Probe, task::Task};
@@ -53,7 +56,7 @@ async fn read(survey: &Survey, probe: &Probe) -> Result<String, Error> {
     let mut parts =
         vec![(0..axes).map(|axis| format!("{} {}", ["x", "y", "z"][axis], voxel[axis])).collect::<Vec<_>>().join("  ")];
     let position: Vec<_> = position.to_array().into_iter().take(axes).map(number).collect();
-    parts.extend(datasets[0].unit.as_ref().map(|unit| format!("({}) {unit}", position.join(", "))));
+    parts.extend(datasets[0].unit.as_ref().map(|unit| format!("({}) {}", position.join(", "), figure::symbol(unit))));
     for (place, found) in values.iter().enumerate() {
         let (volume, index) =
             probe.view.channels().get(place).map_or((0, place), |channel| (channel.volume, channel.index as usize));

@@ -18,7 +18,7 @@ use egui_kittest::{Harness, TestRenderer, kittest::Queryable};
 
 use crate::screen::Screen;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(60);
 const MEMORY: u64 = 256 << 20;
 /// The scale bar and the axes keep within so many points of a pane's bottom, and a slice's slider of its top.
 const MARKS: f32 = 84.0;
@@ -43,7 +43,7 @@ impl Driver {
     }
 
     pub fn with(mut opening: Option<Opening>, scale: f32, gpu_memory: u64) -> Self {
-        let size = egui::vec2(900.0, 600.0);
+        let size = egui::vec2(800.0, 540.0);
         let screen = Screen::new([size.x, size.y].map(|side| (side * scale) as u32));
         let (state, mut machine) = (screen.state.clone(), Machine::new(MEMORY, native::threads(None).unwrap()));
         machine.gpu_memory = Some(gpu_memory);
@@ -83,7 +83,7 @@ impl Driver {
         while held < 4 {
             self.step();
             held = if holds(self) { held + 1 } else { 0 };
-            assert!(started.elapsed() < PATIENCE, "waited in vain for {what}: {:#?}", self.harness);
+            assert!(started.elapsed() < PATIENCE, "waited in vain for {what}: {:?}", self.texts());
             std::thread::sleep(Duration::from_millis(if held > 0 { 2 } else { 10 }));
         }
     }
@@ -97,7 +97,15 @@ impl Driver {
     }
 
     pub fn text_after(&self, start: &str) -> Option<String> {
-        self.harness.query_all_by_label_contains(start).next()?.value()?.strip_prefix(start).map(String::from)
+        self.texts().iter().find_map(|text| text.strip_prefix(start).map(String::from))
+    }
+
+    /// All that is painted.
+    pub fn texts(&self) -> Vec<String> {
+        let text = |shape: &egui::Shape| {
+            if let egui::Shape::Text(text) = shape { Some(text.galley.text().into()) } else { None }
+        };
+        self.harness.output().shapes.iter().filter_map(|clipped| text(&clipped.shape)).collect()
     }
 
     pub fn wait_for(&mut self, text: &str) {

@@ -88,7 +88,7 @@ fn slices_are_linked_and_tell_true_values_and_lengths() {
     driver.fill("z", "7");
     let before = driver.picture(other);
     driver.click_at(at(33.0, 21.0));
-    driver.wait_for("x 33  y 21  z 7     (16.5, 10.5, 3.5) micrometer     value: 23133");
+    driver.wait_for("x 33  y 21  z 7     (16.5, 10.5, 3.5) µm     value: 23133");
     driver.key(Key::ArrowUp);
     driver.wait_for("value: 26133");
     driver.hover(driver.rect(other).center());
@@ -101,11 +101,8 @@ fn slices_are_linked_and_tell_true_values_and_lengths() {
         driver.wait_for(&format!("x {x}  y {y}"));
         driver.click_at(at(x, y));
     }
-    let texts = driver.harness.output().shapes.iter().filter_map(|shape| match &shape.shape {
-        eframe::egui::Shape::Text(text) => text.galley.text().strip_suffix(" µm")?.parse::<f64>().ok(),
-        _ => None,
-    });
-    assert_eq!(texts.filter(|length| (length - 15.0).abs() < 0.1).count(), 1);
+    let lengths = driver.texts().into_iter().filter_map(|text| text.strip_suffix(" µm")?.parse::<f64>().ok());
+    assert_eq!(lengths.filter(|length| (length - 15.0).abs() < 0.1).count(), 1);
 }
 
 #[test]
