@@ -15,7 +15,8 @@ from PIL import Image, ImageGrab
 ROOT = Path(__file__).parents[2]
 BRICKYARD = os.environ.get("BRICKYARD", ROOT / "target/release/brickyard")
 BUNDLE = Path(os.environ.get("BRICKYARD_WEB_DIR", ROOT / "target/web/bundle"))
-SIZE = (1280, 720)
+# The software drivers take their time over each pixel.
+SIZE = (800, 480)
 PATIENCE = 180
 # The scale bar and the axes keep within so many pixels of a pane's bottom.
 MARKS = 84
@@ -73,7 +74,7 @@ class Screen:
         return int(left + right) // 2, int(top + bottom) // 2
 
     def picture(self):
-        self.move(600, 8)
+        self.move(500, 8)
         self.settle()
         left, top, right, bottom = self.box()
         return self.shot()[top:bottom, left:right]

@@ -22,7 +22,7 @@ use crate::{
     task::Task,
 };
 
-const CONTROLS_WIDTH: f32 = 284.0;
+const CONTROLS_WIDTH: f32 = 292.0;
 const NOTE_SECONDS: f64 = 5.0;
 
 /// All that belongs to one input.
@@ -246,6 +246,11 @@ impl Viewer {
                 self.ctx.copy_text(dialogs::render_command(&document.facts.input, &scene, size));
                 self.tell("Copied the command that renders this view".into());
             }
+            (Action::RemoveAdded, Some(open)) => {
+                let mut scene = open.document.shown().clone();
+                (scene.volumes, scene.labels) = Default::default();
+                self.use_scene(scene, None);
+            }
             (Action::Undo, Some(open)) => open.document.edit(Edit::Undo),
             (Action::Redo, Some(open)) => open.document.edit(Edit::Redo),
             (Action::Play, Some(open)) => open.controls.timeline.is_playing ^= open.document.time_points() > 1,
@@ -342,6 +347,13 @@ impl Viewer {
         };
         document.engine.show(wish);
         document.start_measuring();
+        if let Some(image) = controls.chosen_image.take() {
+            // Another image has other channels, and lies elsewhere.
+            let mut opening = Opening::from(document.facts.input.as_str());
+            opening.scene.open.clone_from(&document.scene.open);
+            opening.scene.open.get_or_insert_default().image = Some(image);
+            self.open(opening);
+        }
     }
 }
 

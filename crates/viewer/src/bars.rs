@@ -81,7 +81,10 @@ impl StatusLine {
             if status.settled { status.loaded_pages } else { self.loaded_before.min(status.loaded_pages) };
         let right = |ui: &mut Ui| {
             ui.weak(format!("RAM {} of {}", ByteSize(report.ram_bytes), ByteSize(ram_budget)));
-            ui.weak(format!("GPU {} of {}", ByteSize(status.gpu_bytes), ByteSize(gpu_budget)));
+            ui.separator();
+            // Without a GPU it is slow, and the user should know why.
+            let device = if document.facts.is_software { "No GPU: pages" } else { "GPU" };
+            ui.weak(format!("{device} {} of {}", ByteSize(status.gpu_bytes), ByteSize(gpu_budget)));
             ui.separator();
             let loaded = (status.loaded_pages - self.loaded_before) as f32;
             let state = match status.pending_pages {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use brickyard::{
     AnyView, Error, Gpu, Histogram, Input, Options, Scene, Stage, Survey,
+    formats::list_images,
     glam::DVec3,
     source::Metadata,
     world::{Palette, WorldOptions, forest},
@@ -61,6 +62,8 @@ pub struct Facts {
     pub input: String,
     pub datasets: Vec<Metadata>,
     pub names: Vec<String>,
+    /// The wells, series or label images that the input holds, where they are quick to list.
+    pub images: Vec<String>,
     pub surveyor: Option<Surveyor>,
     /// The physical box round all of it.
     pub bounds: [DVec3; 2],
@@ -68,6 +71,7 @@ pub struct Facts {
     pub palette: Option<Palette>,
     /// On the GPU and in RAM.
     pub budgets: [u64; 2],
+    pub is_software: bool,
 }
 
 pub struct Opened {
@@ -138,7 +142,12 @@ impl Opening {
         };
         let (bounds, palette) =
             (bounds_of(stage.input(), &answer)?, stage.world().map(|world| world.palette().clone()));
-        let facts = Facts { input: name, datasets, names, surveyor, bounds, palette, budgets };
+        // Over a network, listing a plate takes a request for every well.
+        let is_near = surveyor.as_ref().is_some_and(|own| own.far.is_none()) && !name.contains("://");
+        let images =
+            if is_near { list_images(&name, &scene.open.clone().unwrap_or_default()).await.ok() } else { None };
+        let (images, is_software) = (images.unwrap_or_default(), gpu.is_software());
+        let facts = Facts { input: name, datasets, names, images, surveyor, bounds, palette, budgets, is_software };
         Ok(Opened { stage, creatures, facts, answered: choices::adopt(&scene, answer), asked: scene })
     }
 }

@@ -26,6 +26,9 @@ pub fn install(ctx: &egui::Context) {
         (style.spacing.item_spacing, style.spacing.button_padding) = (egui::vec2(6.0, 5.0), egui::vec2(7.0, 2.0));
         (style.spacing.slider_width, style.spacing.combo_width) = (120.0, 120.0);
         style.interaction.selectable_labels = false;
+        // A bar that floats would take drags from the handles beneath it.
+        style.spacing.scroll = egui::style::ScrollStyle::solid();
+        style.text_styles.insert(egui::TextStyle::Small, egui::FontId::proportional(11.0));
     });
 }
 
@@ -51,9 +54,12 @@ pub fn row(ui: &mut Ui, name: &str, widget: impl egui::Widget) -> bool {
 pub fn choice<T: Clone + PartialEq>(ui: &mut Ui, name: &str, now: &T, options: &[(T, &str)]) -> Option<T> {
     let (mut chosen, label) = (now.clone(), ui.label(name));
     let text = options.iter().find(|option| option.0 == *now).map_or("Custom", |option| option.1);
-    let list = egui::ComboBox::from_id_salt(name).selected_text(text).width(168.0).height(400.0).show_ui(ui, |ui| {
-        options.iter().for_each(|(option, text)| drop(ui.selectable_value(&mut chosen, option.clone(), *text)));
-    });
+    let list = egui::ComboBox::from_id_salt(name).selected_text(text).width(168.0).truncate().height(400.0).show_ui(
+        ui,
+        |ui| {
+            options.iter().for_each(|(option, text)| drop(ui.selectable_value(&mut chosen, option.clone(), *text)));
+        },
+    );
     list.response.labelled_by(label.id);
     ui.end_row();
     (chosen != *now).then_some(chosen)

@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, document: &mut Document) {
 
 /// A slider with two handles.
 fn interval(ui: &mut Ui, name: &str, mut ends: [f64; 2], [least, most]: [f64; 2]) -> [f64; 2] {
-    let (outer, response) = ui.allocate_exact_size(vec2(146.0, 18.0), Sense::drag());
+    let (outer, response) = ui.allocate_exact_size(vec2(140.0, 18.0), Sense::drag());
     response.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Image, true, format!("Keep along {name}")));
     let rail = outer.shrink2(vec2(6.0, 7.0));
     let place = |value: f64| rail.lerp_inside([((value - least) / (most - least)).clamp(0.0, 1.0) as f32, 0.5]);

@@ -60,6 +60,6 @@ pub fn edit(ui: &mut Ui, curve: &mut Option<Vec<[f32; 2]>>, channel: &Channel) {
         if ui.add_enabled(curve.is_some(), egui::Button::new("Reset")).clicked() {
             *curve = None;
         }
-        ui.small("Click adds a point; right-click removes it");
+        ui.small("Click adds; right-click removes");
     });
 }

@@ -89,7 +89,7 @@ pub fn contrast(ui: &mut Ui, channel: &mut Channel, histogram: Option<&Histogram
                 .speed((high - low) / 400.0)
                 .custom_formatter(|value, _| number(value))
                 .update_while_editing(false);
-            let field = ui.add_sized([62.0, 18.0], field);
+            let field = ui.add_sized([60.0, 18.0], field);
             ui.ctx().accesskit_node_builder(field.id, |node| node.set_label(name));
         }
         let asks_auto = ui.button("Auto").on_hover_text("Choose the window from the data").clicked();

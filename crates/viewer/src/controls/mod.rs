@@ -16,13 +16,15 @@ use self::timeline::Timeline;
 use crate::{
     document::{ChannelId, Document, Kind},
     panes::Panes,
-    style::{form, row, section},
+    style::{choice, form, row, section},
 };
 
 pub struct Controls {
     pub timeline: Timeline,
     /// Whether a world's creatures move.
     pub animates: bool,
+    /// Another of the input's images, which the user wants opened.
+    pub chosen_image: Option<String>,
     selected: ChannelId,
     /// As the user types them.
     label_ids: String,
@@ -32,12 +34,21 @@ impl Controls {
     pub fn new(document: &Document) -> Self {
         let first = document.scene.channels.iter().flatten().find(|channel| channel.visible != Some(false));
         let selected = (0, first.and_then(|channel| channel.index).unwrap_or(0));
-        Self { timeline: Timeline::default(), animates: false, selected, label_ids: String::new() }
+        Self { timeline: Timeline::default(), animates: false, chosen_image: None, selected, label_ids: String::new() }
     }
 
     pub fn show(&mut self, ui: &mut Ui, document: &mut Document, panes: &mut Panes) {
         let kind = document.kind();
         ui.add_space(4.0);
+        if let images @ [first, _, ..] = &document.facts.images[..] {
+            let given = document.scene.open.as_ref().and_then(|open| open.image.as_ref());
+            let now = given.and_then(|given| {
+                images.iter().find(|&name| name == given).or(images.get(given.parse::<usize>().ok()?))
+            });
+            let options: Vec<_> = images.iter().map(|name| (name, name.as_str())).collect();
+            form(ui, "images", |ui| self.chosen_image = choice(ui, "Image", &now.unwrap_or(first), &options).cloned());
+            ui.separator();
+        }
         if kind == Kind::World {
             section(ui, "Brush", true, |ui| world::brush(ui, document, &mut panes.brush));
             section(ui, "Flying", true, |ui| world::flying(ui, document, &mut panes.flying_speed, &mut self.animates));

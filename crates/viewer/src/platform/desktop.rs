@@ -4,7 +4,6 @@ use std::{
     io::{self, Write},
     path::Path,
     sync::Arc,
-    time::Duration,
 };
 
 use brickyard::{
@@ -156,15 +155,11 @@ pub async fn film(
     scene: &Scene,
     size: [u32; 2],
     path: &str,
-    mut progress: impl FnMut(f64),
+    progress: impl FnMut(f64),
 ) -> Result<(), Error> {
     // The user has agreed to replace what is there.
     let reel = Reel::new(stage, scene, size, path.as_ref(), exists(path)).await?;
-    for frame in reel.missing() {
-        reel.shoot(stage, &[frame], |part| progress((f64::from(frame) + part) / f64::from(reel.frames()))).await?;
-        // This is where it can be cancelled.
-        futures_timer::Delay::new(Duration::from_millis(1)).await;
-    }
+    reel.shoot(stage, &reel.missing(), progress).await?;
     reel.finish()
 }
 
