@@ -1,9 +1,9 @@
 import http.client
 import os
 import re
-import shutil
 from urllib.parse import urlsplit
 
+import pydicom
 from screens import ROOT, brickyard
 
 VERSION = f"1 {brickyard('--version').stdout.split()[1]}".encode()
@@ -41,17 +41,16 @@ def test_it_needs_its_token_and_its_own_name_and_gives_only_the_viewer(serve):
 def test_it_tells_of_pixels_and_geometry_but_of_no_patient_or_folder(serve, tmp_path):
     folder = tmp_path / "secret ward"
     folder.mkdir()
-    original = (ROOT / "crates/formats/tests/fixtures/dicom/tilted0.dcm").read_bytes()
-    # Elements go in the order of their tags, so the patient's come just before those of group 18 or 20.
-    at = re.search(rb"[\x18\x20]\x00..[A-Z]{2}", original[300:], re.DOTALL).start() + 300
-    patient = b"\x10\x00\x10\x00PN\x0a\x00Secret^Pat" + b"\x10\x00\x20\x00LO\x08\x00SECRET42"
-    (folder / "slice.dcm").write_bytes(original[:at] + patient + original[at:])
+    scan = pydicom.dcmread(ROOT / "crates/formats/tests/fixtures/dicom/tilted0.dcm", force=True)
+    for tag in ["PatientName", "PatientID", "InstitutionName", "ReferringPhysicianName", "SeriesDescription"]:
+        setattr(scan, tag, "Secret")
+    scan.save_as(folder / "slice.dcm")
     url = serve(folder / "slice.dcm")
     is_fine, description = request(url, 0)
     assert is_fine and b"slice.dcm" in description
     assert b"secret" not in description.lower()
 
-    shutil.rmtree(folder)
+    (folder / "slice.dcm").write_bytes(b"")
     is_fine, problem = request(url, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
     assert not is_fine and b"slice.dcm" in problem
     assert b"secret" not in problem.lower()

@@ -149,8 +149,12 @@ impl Viewer {
         if let Some(opened) = Task::take(&mut self.opening).transpose()? {
             let document = Document::new(&self.ctx, &self.gpu, opened, self.pane_size());
             let panes = Panes::new(&self.render_state, std::mem::take(&mut self.coming.1));
-            self.open =
-                Some(Open { controls: Controls::new(&document), document, panes, status: StatusLine::default() });
+            self.open = Some(Open {
+                controls: Controls::new(&self.ctx, &document),
+                document,
+                panes,
+                status: StatusLine::default(),
+            });
             self.exporting = None;
         }
         self.open.as_mut().map_or(Ok(()), |open| open.document.poll())?;

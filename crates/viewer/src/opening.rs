@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use brickyard::{
     AnyView, Error, Gpu, Histogram, Input, Options, Scene, Stage, Survey,
-    formats::list_images,
     glam::DVec3,
     source::Metadata,
     world::{Palette, WorldOptions, forest},
@@ -62,8 +61,6 @@ pub struct Facts {
     pub input: String,
     pub datasets: Vec<Metadata>,
     pub names: Vec<String>,
-    /// The wells, series or label images that the input holds, where they are quick to list.
-    pub images: Vec<String>,
     pub surveyor: Option<Surveyor>,
     /// The physical box round all of it.
     pub bounds: [DVec3; 2],
@@ -142,12 +139,8 @@ impl Opening {
         };
         let (bounds, palette) =
             (bounds_of(stage.input(), &answer)?, stage.world().map(|world| world.palette().clone()));
-        // Over a network, listing a plate takes a request for every well.
-        let is_near = surveyor.as_ref().is_some_and(|own| own.far.is_none()) && !name.contains("://");
-        let images =
-            if is_near { list_images(&name, &scene.open.clone().unwrap_or_default()).await.ok() } else { None };
-        let (images, is_software) = (images.unwrap_or_default(), gpu.is_software());
-        let facts = Facts { input: name, datasets, names, images, surveyor, bounds, palette, budgets, is_software };
+        let facts =
+            Facts { input: name, datasets, names, surveyor, bounds, palette, budgets, is_software: gpu.is_software() };
         Ok(Opened { stage, creatures, facts, answered: choices::adopt(&scene, answer), asked: scene })
     }
 }

@@ -9,7 +9,8 @@ mod picture;
 mod timeline;
 mod world;
 
-use eframe::egui::{Label, Ui};
+use brickyard::formats::list_images;
+use eframe::egui::{Context, Label, Ui};
 
 pub use self::channels::{bare, channel_name};
 use self::timeline::Timeline;
@@ -17,6 +18,7 @@ use crate::{
     document::{ChannelId, Document, Kind},
     panes::Panes,
     style::{choice, form, row, section},
+    task::Task,
 };
 
 pub struct Controls {
@@ -25,22 +27,37 @@ pub struct Controls {
     pub animates: bool,
     /// Another of the input's images, which the user wants opened.
     pub chosen_image: Option<String>,
+    images: Vec<String>,
+    listing: Option<Task<Vec<String>>>,
     selected: ChannelId,
     /// As the user types them.
     label_ids: String,
 }
 
 impl Controls {
-    pub fn new(document: &Document) -> Self {
+    pub fn new(ctx: &Context, document: &Document) -> Self {
         let first = document.scene.channels.iter().flatten().find(|channel| channel.visible != Some(false));
         let selected = (0, first.and_then(|channel| channel.index).unwrap_or(0));
-        Self { timeline: Timeline::default(), animates: false, chosen_image: None, selected, label_ids: String::new() }
+        let (input, options) = (document.facts.input.clone(), document.scene.open.clone().unwrap_or_default());
+        // Over a network, listing a plate takes a request for every well.
+        let is_local = !cfg!(target_family = "wasm") && !input.contains("://") && !document.facts.datasets.is_empty();
+        let listing = is_local.then(|| Task::spawn(ctx, async move || list_images(&input, &options).await));
+        Self {
+            images: Vec::new(),
+            listing,
+            timeline: Timeline::default(),
+            animates: false,
+            chosen_image: None,
+            selected,
+            label_ids: String::new(),
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui, document: &mut Document, panes: &mut Panes) {
         let kind = document.kind();
         ui.add_space(4.0);
-        if let images @ [first, _, ..] = &document.facts.images[..] {
+        self.images.extend(Task::take(&mut self.listing).and_then(Result::ok).into_iter().flatten());
+        if let images @ [first, _, ..] = &self.images[..] {
             let given = document.scene.open.as_ref().and_then(|open| open.image.as_ref());
             let now = given.and_then(|given| {
                 images.iter().find(|&name| name == given).or(images.get(given.parse::<usize>().ok()?))
