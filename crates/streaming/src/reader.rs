@@ -16,7 +16,7 @@ use glam::UVec3;
 use crate::{
     Dataset, Executor, LevelCache, StreamError,
     budget::Shares,
-    cache::{Chunk, ChunkCache, ChunkKey},
+    cache::{Chunk, ChunkCache, ChunkKey, Need},
     kept,
     preview::Lattice,
 };
@@ -97,7 +97,8 @@ impl Reader {
             needed: needed.saturating_mul(readers),
         };
         let shares = Shares::new(ram / readers, dataset.metadata()).map_err(too_small)?;
-        let (cache, permits) = (ChunkCache::new(shares.cache_bytes), Arc::new(Semaphore::new(shares.tasks)));
+        let cache = ChunkCache::new(shares.cache_bytes, dataset.source().is_remote());
+        let permits = Arc::new(Semaphore::new(shares.tasks));
         Ok(Self(Arc::new(Shared { dataset: dataset.clone(), executor, cache, kept, shares, permits })))
     }
 
@@ -152,6 +153,10 @@ impl Reader {
 
     /// The values of a region. The caller holds a [permit](Self::permit).
     pub(crate) async fn read(&self, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
+        self.read_for(Need::Lasting, grid, series, region).await
+    }
+
+    async fn read_for(&self, need: Need, grid: Grid, series: Series, region: Region) -> Result<Samples, SourceError> {
         let metadata = self.dataset().metadata();
         let Some(size) = grid.chunk(metadata) else { return self.read_uncached(grid, series, region).await };
         let mut samples = Samples::zeroed(metadata.sample_type, region.count() as usize);
@@ -159,8 +164,13 @@ impl Reader {
         let mut gather = |(from, chunk): (Region, Chunk)| {
             chunk.get().inspect(|chunk| paste(from, chunk, plane, region, &mut samples));
         };
+        if need == Need::Passing {
+            let voxel = self.channels(grid, series).len() * metadata.sample_type.bytes();
+            self.0.cache.expect_passing(region.tiles(size).count() * Region::whole(size).count() * voxel as u64);
+        }
         let reader = self.clone();
-        let chunks = region.tiles(size).positions().map(move |index| reader.clone().chunk(grid, series, index, size));
+        let chunks =
+            region.tiles(size).positions().map(move |index| reader.clone().chunk(need, grid, series, index, size));
         if grid.is_derived() {
             self.share_out(chunks, gather).await?;
         } else {
@@ -211,6 +221,7 @@ impl Reader {
 
     fn chunk(
         self,
+        need: Need,
         grid: Grid,
         series: Series,
         index: UVec3,
@@ -228,7 +239,7 @@ impl Reader {
                 index,
             };
             let bytes = region.count() * (channels.len() * dataset.metadata().sample_type.bytes()) as u64;
-            let chunk = self.0.cache.entry(key, bytes);
+            let chunk = self.0.cache.entry(key, bytes, need);
             let fill = async || match grid.is_derived() {
                 false => dataset.read(Read { level, time: series.time, channels, region }).await,
                 true => self.recall(grid, series, region).await,
@@ -261,7 +272,7 @@ impl Reader {
         let Some((finer, axes)) = grid.finer(metadata) else { return self.guess(grid, series, region).await };
         let factor = UVec3::from(axes) + 1;
         let under = Region { start: region.start * factor, end: (region.end * factor).min(finer.extent(metadata)) };
-        let samples = self.read(finer, series, under).await?;
+        let samples = self.read_for(Need::Passing, finer, series, under).await?;
         Ok(with_samples!(samples, values => downsample(values, under.size(), axes, series.reduction).into()))
     }
 
