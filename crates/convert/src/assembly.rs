@@ -50,7 +50,7 @@ impl<'a> Assembly<'a> {
         let allowance = chunks_in_memory.try_into().unwrap_or(isize::MAX);
         Ok(Self {
             sample_type: plan.metadata.sample_type,
-            chunk_values: plan.chunk_values(),
+            chunk_values: plan.chunk_values() * plan.planes as usize,
             chunks: Pending::new(),
             pool: Mutex::new(Pool { buffers: Vec::new(), allowance, offsets: Vec::new(), scratch_len: 0 }),
             folder,

@@ -25,8 +25,8 @@ pub struct Budget {
 impl Budget {
     pub fn new(stage: &Stage, options: &ConvertOptions) -> Result<Self> {
         let (plan, input, ram) = (stage.plan, stage.input, options.ram);
-        let (level, channels) = (&plan.levels[stage.input_level], input.metadata().channel_group(0).len() as u64);
-        let chunk = (plan.chunk_values() * plan.metadata.sample_type.bytes()) as u64;
+        let (level, channels) = (&plan.levels[stage.input_level], u64::from(stage.channels));
+        let chunk = (plan.chunk_values() * plan.metadata.sample_type.bytes()) as u64 * u64::from(plan.planes);
         let thread = CHUNKS_PER_THREAD * chunk + COMPRESSOR_BYTES;
         let piece = Region::whole(stage.piece).count().saturating_mul(channels * input.working_bytes());
         let open = Region::whole(stage.job.with_z(level.shard.z).min(level.extent)).tiles(level.chunk).count();

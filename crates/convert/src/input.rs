@@ -48,7 +48,24 @@ impl<'a> Input<'a> {
         (3 * stored).max(stored + self.metadata.sample_type.bytes()) as u64
     }
 
+    /// The channels start a group of the source's, and may go on through several.
     pub fn read(&self, read: &Read) -> Result<Samples> {
+        if self.metadata.channel_group(read.channels.start).end >= read.channels.end {
+            return self.read_group(read);
+        }
+        let mut all = Samples::zeroed(self.metadata.sample_type, read.region.count() as usize * read.channels.len());
+        let (plane, together) = (all.as_bytes().len() / read.channels.len(), self.metadata.channels_per_chunk as usize);
+        for (first, target) in
+            read.channels.clone().step_by(together).zip(all.as_bytes_mut().chunks_mut(plane * together))
+        {
+            target.copy_from_slice(
+                self.read_group(&Read { channels: self.metadata.channel_group(first), ..read.clone() })?.as_bytes(),
+            );
+        }
+        Ok(all)
+    }
+
+    fn read_group(&self, read: &Read) -> Result<Samples> {
         if self.stop.load(Ordering::Relaxed) {
             return Err(ConvertError::Stopped(self.name.into()));
         }

@@ -4,6 +4,7 @@
 //! shared among machines, and the output appears only when it is whole.
 //! This crate blocks and starts threads, so it is for native targets only. It does not depend on the GPU.
 
+mod alpha;
 mod assembly;
 mod budget;
 mod codec;

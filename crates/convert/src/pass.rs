@@ -19,7 +19,7 @@ use itertools::{Itertools, iproduct};
 use parking_lot::Mutex;
 
 use crate::{
-    Result,
+    Result, alpha,
     assembly::{Assembly, Values},
     budget::Budget,
     error::{At, if_present},
@@ -185,7 +185,8 @@ impl<'a> Pass<'a> {
         let Job(job) = &open.job;
         let samples = self.stage.input.read(&Read { region, ..job.clone() })?;
         let chunks = region.intersection(job.region).tiles(self.stage.plan.levels[self.stage.input_level].chunk);
-        let tasks = iproduct!(job.channels.clone(), chunks.tiles(TASK).positions());
+        let tasks =
+            iproduct!(job.channels.clone().step_by(self.stage.plan.planes as usize), chunks.tiles(TASK).positions());
         let piece = Arc::new(Piece { open, region, samples });
         let tasks = tasks.map(move |(channel, tile)| {
             let chunks = Region::tile(tile, TASK, chunks.end).intersection(chunks);
@@ -200,15 +201,15 @@ impl<'a> Pass<'a> {
     fn distribute(&self, task: &Task, finished: &SyncSender<Finished>) -> Result<()> {
         let Piece { open, region, samples } = &*task.piece;
         let (Job(job), level) = (&open.job, &self.stage.plan.levels[self.stage.input_level]);
-        let len = samples.as_bytes().len() / job.channels.len();
-        let bytes = &samples.as_bytes()[(task.channel - job.channels.start) as usize * len..][..len];
+        let (len, planes) = (samples.as_bytes().len() / job.channels.len(), self.stage.plan.planes);
+        let bytes = &samples.as_bytes()[(task.channel - job.channels.start) as usize * len..][..len * planes as usize];
         // Sending fails only once flushing has, which reports the error.
         let finish = |shard| drop(finished.send((open.clone(), shard)));
         for index in task.chunks.positions() {
             let chunk = Key { level: self.stage.input_level, time: job.time, channel: task.channel, index };
             self.add(chunk, Values { region: *region, bytes }, &finish)?;
             let added = Region::tile(index, level.chunk, level.extent).intersection(*region);
-            self.unreported.fetch_add(added.count(), Ordering::Relaxed);
+            self.unreported.fetch_add(added.count() * u64::from(planes), Ordering::Relaxed);
         }
         Ok(())
     }
@@ -217,13 +218,27 @@ impl<'a> Pass<'a> {
         let plan = self.stage.plan;
         let level = &plan.levels[chunk.level];
         let region = Region::tile(chunk.index, level.chunk, level.extent);
-        let Some(buffer) = self.assembly.add(chunk, region, values)? else { return Ok(()) };
+        let (stacked, values) =
+            (plan.with_planes(region), Values { region: plan.with_planes(values.region), ..values });
+        let Some(buffer) = self.assembly.add(chunk, stacked, values)? else { return Ok(()) };
+        let planes = || &buffer.as_bytes()[..stacked.count() as usize];
         if self.stage.levels.contains(&chunk.level) {
             self.shards.add(chunk, &buffer)?.into_iter().for_each(finish);
+            for channel in 1..plan.planes {
+                let plane = &planes()[channel as usize * region.count() as usize..][..region.count() as usize];
+                self.shards.add(Key { channel, ..chunk }, &plane.to_vec().into())?.into_iter().for_each(finish);
+            }
         }
         let coarser = self.stage.levels.iter().filter(|&&next| plan.levels[next].finer == Some(chunk.level));
         let coarser = coarser.map(|&next| {
             let halvings = plan.levels[next].halvings - level.halvings;
+            if plan.planes > 1 {
+                let (axes, is_premultiplied) = (halvings.cmpgt(UVec3::ZERO), plan.metadata.colors.premultiplied);
+                return (
+                    next,
+                    (halved(region, halvings), alpha::halve(planes(), stacked.size(), axes, is_premultiplied).into()),
+                );
+            }
             (next, reduce(&buffer, region, halvings, plan.reduction_of(next, chunk.channel)))
         });
         let coarser = coarser.collect_vec();

@@ -9,7 +9,7 @@ use brickyard_formats::zarr_extension::RangeLayout;
 use brickyard_pyramid::{ChannelInfo, Metadata, PageShape, Pyramid, Reduction, Region, SampleType, StoredLevel};
 use glam::{UVec3, uvec3};
 
-use crate::ConvertOptions;
+use crate::{ConvertOptions, alpha::is_picture_with_alpha};
 
 /// The sides of a chunk and of a shard.
 const VOLUME: [UVec3; 2] = [UVec3::splat(64), UVec3::splat(256)];
@@ -31,6 +31,8 @@ pub struct Plan {
     pub chunk: UVec3,
     /// The smallest box of a stage's input that holds whole shards of all its levels.
     pub job: UVec3,
+    /// The channels that are halved together: all of a picture with alpha, and otherwise one.
+    pub planes: u32,
 }
 
 #[derive(Clone)]
@@ -99,7 +101,9 @@ impl Plan {
                 break;
             }
         }
-        let mut plan = Self { metadata: metadata.clone(), listed: levels.len(), levels, stages, chunk, job };
+        let is_weighted = reduction == Reduction::Mean && is_picture_with_alpha(metadata);
+        let planes = if is_weighted { metadata.channels.len() as u32 } else { 1 };
+        let mut plan = Self { metadata: metadata.clone(), listed: levels.len(), levels, stages, chunk, job, planes };
         if options.max_levels && is_volume && matches!(reduction, Reduction::Mean | Reduction::SrgbMean) {
             plan.add_max_levels();
         }
@@ -135,7 +139,7 @@ impl Plan {
     /// Equal for runs that write the same shards from the same values.
     pub fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), format!("{:?}", self.metadata)).hash(&mut hasher);
+        (env!("CARGO_PKG_VERSION"), format!("{:?}", self.metadata), self.planes).hash(&mut hasher);
         self.levels.iter().for_each(|level| (level.reduction, level.chunk, level.shard).hash(&mut hasher));
         hasher.finish()
     }
@@ -172,6 +176,11 @@ impl Plan {
         let mut path = store.join(&self.levels[shard.level].name).join("c");
         path.extend(self.along_axes(shard.time, shard.channel, shard.index.into()).iter().map(u32::to_string));
         path
+    }
+
+    /// A region with its [planes](Self::planes) along z, which a picture does not otherwise use.
+    pub fn with_planes(&self, region: Region) -> Region {
+        Region { end: region.end + UVec3::Z * (self.planes - 1), ..region }
     }
 
     /// The size of the largest chunk.

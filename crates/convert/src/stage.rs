@@ -24,6 +24,8 @@ pub struct Stage<'a> {
     pub piece: UVec3,
     /// The sides of one job.
     pub job: UVec3,
+    /// The most channels of one job.
+    pub channels: u32,
 }
 
 /// A box of a stage's input, whose shards no other job writes to.
@@ -44,17 +46,19 @@ impl<'a> Stage<'a> {
             let is_aligned = least.is_multiple_of(piece) || piece.is_multiple_of(least);
             (if is_aligned { piece } else { piece * UNALIGNED_SPAN }).min(extent).next_multiple_of(least) as u32
         }));
-        Self { plan, input, input_level: plan.input_of(index), levels, piece, job }
+        let channels = (input.metadata().channel_group(0).len() as u32).max(plan.planes);
+        Self { plan, input, input_level: plan.input_of(index), levels, piece, job, channels }
     }
 
     /// The same for every run, whatever its budget.
     pub fn jobs(&self) -> impl Iterator<Item = Job> + Send {
         let metadata = self.input.metadata();
-        let groups = (0..metadata.channels.len() as u32).step_by(metadata.channels_per_chunk as usize);
+        let count = metadata.channels.len() as u32;
+        let groups = (0..count).step_by(self.channels as usize);
         let tiles = Region::whole(metadata.extent()).tiles(self.job).positions();
-        iproduct!(0..metadata.times, groups, tiles).map(|(time, channel, tile)| {
+        iproduct!(0..metadata.times, groups, tiles).map(move |(time, channel, tile)| {
             let region = Region::tile(tile, self.job, metadata.extent());
-            Job(Read { level: 0, time, channels: metadata.channel_group(channel), region })
+            Job(Read { level: 0, time, channels: channel..count.min(channel + self.channels), region })
         })
     }
 

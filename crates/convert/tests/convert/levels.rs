@@ -75,11 +75,32 @@ fn labels_of_64_bits_are_never_averaged() {
 }
 
 #[test]
-fn colour_is_averaged_in_linear_light_and_alpha_is_not() {
-    let named = |name: &str| ChannelInfo { name: Some(name.into()), ..Default::default() };
-    let channels = ["red", "green", "blue", "alpha"].map(named).into();
-    let metadata = Metadata { channels, ..describe(SampleType::U8, [600, 8, 1]) };
-    let (folder, source) = (Folder::new(), array(metadata, |at, _| f64::from(at.x % 2 * 255)));
-    let halved = listed(&*folder.convert(&source, &ConvertOptions::default()), 1);
-    assert_eq!(halved, [188u8, 188, 188, 128].map(|grey| Samples::from(vec![grey; 1200])));
+fn colour_is_averaged_in_linear_light_and_weighted_by_alpha() {
+    let check = |names: &[&str], premultiplied: bool, [even, odd]: [&'static [u8]; 2], expected: &[u8]| {
+        let named = |name: &&str| ChannelInfo { name: Some((*name).into()), ..Default::default() };
+        let mut metadata =
+            Metadata { channels: names.iter().map(named).collect(), ..describe(SampleType::U8, [9000, 8, 1]) };
+        metadata.colors.premultiplied = premultiplied;
+        // The finest and the coarsest levels are made in different stages.
+        for level in [1, 4] {
+            let value = move |at: glam::UVec3, channel| {
+                f64::from([even, odd][(at.x as usize >> (level - 1)) % 2][channel as usize])
+            };
+            let (folder, source) = (Folder::new(), array(metadata.clone(), value));
+            let halved = listed(&*folder.convert(&source, &ConvertOptions::default()), level);
+            let planes = halved.iter().map(Samples::as_bytes);
+            // The last column of an odd level stands alone.
+            assert!(
+                planes.zip(expected).all(|(plane, &value)| plane[..500].iter().all(|&own| own == value)),
+                "{names:?}"
+            );
+        }
+    };
+    let rgba = ["red", "green", "blue", "alpha"];
+    check(&rgba[..3], false, [&[0, 0, 255], &[255, 0, 255]], &[188, 0, 255]);
+    check(&rgba, false, [&[0, 0, 255, 255], &[255, 0, 255, 255]], &[188, 0, 255, 255]);
+    check(&rgba, false, [&[255, 0, 0, 0], &[0, 200, 0, 255]], &[0, 200, 0, 128]);
+    check(&rgba, true, [&[0, 0, 0, 0], &[0, 200, 0, 255]], &[0, 100, 0, 128]);
+    // A quarter of the light.
+    check(&["grey", "alpha"], false, [&[255, 50], &[0, 150]], &[137, 100]);
 }
