@@ -16,6 +16,7 @@ use crate::{
     layers::Layers,
     palettes::Palettes,
     plan::Plan,
+    ruler::ruler,
     table::Table,
 };
 
@@ -75,6 +76,8 @@ pub struct PageCache {
     reports: Reports,
     uniform: wgpu::Buffer,
     directory: Option<wgpu::Buffer>,
+    /// For flat pages.
+    ruler: Option<wgpu::TextureView>,
     sampler: wgpu::Sampler,
     layout: wgpu::BindGroupLayout,
     /// `None` after a pool has grown.
@@ -106,10 +109,14 @@ impl PageCache {
                 texture,
                 sampler,
                 if plan.shape.is_flat() { texture } else { Gpu::READ_ONLY },
-            ],
+            ]
+            .into_iter()
+            .chain(plan.shape.is_flat().then_some(Gpu::sampled(wgpu::TextureSampleType::Float { filterable: true }))),
         );
         let linear = wgpu::FilterMode::Linear;
-        let sampler = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
+        let mipmap_filter = if plan.shape.is_flat() { wgpu::MipmapFilterMode::Linear } else { Default::default() };
+        let sampler =
+            wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, mipmap_filter, ..Default::default() };
         let shader = Shader::paging(plan.shape, plan.texel, gpu.device.features());
         Ok(Self {
             gpu: gpu.clone(),
@@ -127,6 +134,7 @@ impl PageCache {
                 size_of::<Uniform>() as u64,
                 BufferUsages::UNIFORM | BufferUsages::COPY_DST,
             ),
+            ruler: plan.shape.is_flat().then(|| ruler(gpu)),
             sampler: gpu.device.create_sampler(&sampler),
             layout,
             bind_group: None,
@@ -181,6 +189,23 @@ impl PageCache {
         }
         before.into_keys().for_each(|id| self.residency.remove_layer(id));
         kept.into_iter().zip(wanted).map(|(id, shown)| id.map_or_else(|| self.add_layer(shown), Ok)).collect()
+    }
+
+    /// Adds one layer to those that are [shown](Self::show).
+    ///
+    /// # Errors
+    /// If there are more than the cache was made for.
+    pub fn add(&mut self, shown: &Shown) -> Result<LayerId, PagingError> {
+        self.residency.look_changed();
+        self.add_layer(shown)
+    }
+
+    /// Frees all that one layer holds.
+    pub fn remove(&mut self, id: LayerId) {
+        if self.layers.shown.remove(&id).is_some() {
+            self.residency.remove_layer(id);
+            self.residency.look_changed();
+        }
     }
 
     fn add_layer(&mut self, shown: &Shown) -> Result<LayerId, PagingError> {
@@ -368,6 +393,7 @@ impl PageCache {
                 true => BindingResource::TextureView(&last_view),
                 false => self.palettes.buffer.as_entire_binding(),
             });
+            resources.extend(self.ruler.as_ref().map(BindingResource::TextureView));
             self.gpu.bind(&self.layout, resources)
         };
         self.bind_group.get_or_insert_with(create).clone()

@@ -15,6 +15,8 @@ mod layers;
 mod palettes;
 mod picture;
 mod plan;
+mod readbacks;
+mod ruler;
 mod shader;
 mod table;
 #[cfg(feature = "testing")]
@@ -34,6 +36,7 @@ pub use layers::Shown;
 pub use palettes::Coloring;
 pub use picture::{DEPTH_FORMAT, MAX_PICTURE_SIDE, Picture, TARGET_FORMAT, check_picture, check_target};
 pub use plan::Capacity;
+pub use readbacks::Readbacks;
 pub use shader::{Shader, dispatch, dispatch_workgroups};
 
 /// Why pages could not be brought to the GPU.

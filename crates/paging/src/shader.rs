@@ -7,7 +7,7 @@ use brickyard_streaming::{CELL, CELL_REACH, TexelFormat};
 use glam::{UVec2, UVec3};
 use wesl::{ModulePath, VirtualResolver, Wesl};
 
-use crate::{Gpu, PagingError, atlas, feedback, plan, table, unroll::unroll};
+use crate::{Gpu, PagingError, atlas, feedback, plan, ruler, table, unroll::unroll};
 
 /// The modules, constants and `@if` flags from which a shader is composed.
 ///
@@ -47,6 +47,7 @@ impl Shader {
             .constant("GATHER_GROUP", feedback::GATHER_GROUP)
             .flag("FILTERED", sample_type == wgpu::TextureSampleType::Float { filterable: true })
             .flag("WHOLE_NUMBERS", sample_type == wgpu::TextureSampleType::Uint)
+            .constant("RULER_SIDE", ruler::RULER_SIDE)
             .flag("WIDE", texel.lanes > 1)
     }
 

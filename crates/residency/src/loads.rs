@@ -34,14 +34,20 @@ impl Loads {
     }
 
     /// Replaces the queue with the pages that `frame` asked for, each with a measure of its area on screen.
-    pub(crate) fn want(&mut self, frame: u64, mut pages: Vec<(PageKey, u32)>, content: &impl Content) {
+    pub(crate) fn want(&mut self, frame: u64, pages: Vec<(PageKey, u32)>, content: &impl Content) {
+        self.queue.clear();
+        self.want_first(frame, pages, content);
+    }
+
+    /// Puts these pages before all that are queued.
+    pub(crate) fn want_first(&mut self, frame: u64, mut pages: Vec<(PageKey, u32)>, content: &impl Content) {
         pages.retain(|(key, _)| self.running.get_mut(key).map(|asked| *asked = frame).is_none());
         // Pages of about the same area go in Morton order, so that neighbours find their chunks still cached.
         let size_class = |area: u32| area.checked_ilog(16);
         pages.sort_by_cached_key(|(key, area)| {
             (key.level, Reverse(morton(content.sweep(*key))), size_class(*area), Reverse(morton(key.position)))
         });
-        self.queue = pages.into_iter().map(|(key, _)| key).collect();
+        self.queue.extend(pages.into_iter().map(|(key, _)| key));
     }
 
     /// Starts the most urgent page that is still `needed`.

@@ -108,7 +108,7 @@ pub struct Residency {
     view_since: u64,
     settled: bool,
     /// The last frame that was heard in full, and the layers that it missed.
-    lacking: (u64, Vec<LayerId>),
+    lacking: (u64, FxHashSet<LayerId>),
     /// Whether a pool of the owner's has filled up before the slots did.
     crowded_elsewhere: bool,
     /// Whether something has found no room lately.
@@ -132,7 +132,7 @@ impl Residency {
             detail_since: 0,
             view_since: 0,
             settled: false,
-            lacking: (0, Vec::new()),
+            lacking: Default::default(),
             crowded_elsewhere: false,
             starved: false,
             slot_rate: 1.0,
@@ -158,9 +158,13 @@ impl Residency {
         }
         if let Some((level, &pages)) = levels.iter().enumerate().next_back() {
             let key = |position| PageKey { layer, level: level as u8, position };
-            self.floor.extend(Region::whole(pages).positions().map(key));
+            let floor: Vec<_> = Region::whole(pages).positions().map(|position| (key(position), u32::MAX)).collect();
+            for &(key, _) in &floor {
+                self.floor.insert(key);
+                self.table.reach(key, content);
+            }
+            self.loads.want_first(self.table.frame, floor, content);
         }
-        self.queue(self.table.frame, Vec::new(), content);
         self.view_changed();
         Ok(())
     }
@@ -241,12 +245,10 @@ impl Residency {
         }
 
         let mut wanted = Vec::with_capacity(feedback.requests.len());
-        let (mut splits, mut lacking) = (0, Vec::new());
+        let (mut splits, mut lacking) = (0, FxHashSet::default());
         for &Request { entry, votes } in &feedback.requests {
             let block = self.table.block(entry, frame);
-            if let Some(Block { first, .. }) = block.filter(|block| !lacking.contains(&block.first.layer)) {
-                lacking.push(first.layer);
-            }
+            lacking.extend(block.map(|block| block.first.layer));
             match block.filter(|block| self.is_missing(block.first.layer, entry, content)) {
                 Some(Block { first, height: 0 }) => wanted.push((first, votes)),
                 Some(_) if splits < SPLITS_PER_FRAME => {

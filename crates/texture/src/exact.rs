@@ -64,6 +64,7 @@ impl Textures {
         let color = target.create_view(&Default::default());
         let mut picture = Picture { size, rgba: vec![0; 4 * whole.count() as usize] };
         let (mut distances, mut done) = (vec![0f32; if with_depth { whole.count() as usize } else { 0 }], 0);
+        self.send_pins();
         self.write_directory(None);
         for tile in whole.tiles(TILE).positions().map(|index| Region::tile(index, TILE, whole.end)) {
             let mut parts = vec![tile];

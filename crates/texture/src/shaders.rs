@@ -8,6 +8,7 @@ use crate::{Filter, Wrap, directory::MAX_LEVELS, image::pass::RAMP};
 pub(crate) fn with_modules(paging: Shader, hardware: bool) -> Shader {
     let paging = if hardware { paging } else { paging.flag("FILTERED", false) };
     modules!(paging.with_srgb(), "textures", ["display", "fetch", "image", "library", "mesh", "present", "sample"])
+        .flag("DRIVERS_LOD", false)
         .constant("MAX_LEVELS", MAX_LEVELS)
         .constant("MAX_CHANNELS", MAX_CHANNELS)
         .constant("RAMP", RAMP)
@@ -20,7 +21,11 @@ pub(crate) fn with_modules(paging: Shader, hardware: bool) -> Shader {
 
 pub(crate) fn library(paging: Shader, group: u32) -> Result<String, PagingError> {
     let functions = ["sample_virtual", "sample_virtual_level", "sample_virtual_texels"];
-    with_modules(paging, true).constant("CACHE_GROUP", group).library("textures::library", &functions)
+    // A host's virtual textures lie beside its ordinary ones, and should be exactly as sharp.
+    with_modules(paging, true)
+        .flag("DRIVERS_LOD", true)
+        .constant("CACHE_GROUP", group)
+        .library("textures::library", &functions)
 }
 
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub struct Textures {
     directory: wgpu::Buffer,
     /// The bias that the directory was written with, unless it is out of date.
     written: Option<Option<f32>>,
+    /// Whether the cache knows every texture's pins. It is told once a frame, as that goes over all of them.
+    is_pinned: bool,
 }
 
 impl Textures {
@@ -65,7 +67,15 @@ impl Textures {
         })?;
         let directory = gpu.buffer("textures", own, BufferUsages::STORAGE | BufferUsages::COPY_DST);
         cache.set_directory(directory.clone());
-        Ok(Self { gpu: gpu.clone(), cache, options: options.clone(), entries: Vec::new(), directory, written: None })
+        Ok(Self {
+            gpu: gpu.clone(),
+            cache,
+            options: options.clone(),
+            entries: Vec::new(),
+            directory,
+            written: None,
+            is_pinned: true,
+        })
     }
 
     /// Its coarsest pages start to load with the next frame.
@@ -80,9 +90,7 @@ impl Textures {
         )?;
         let entry = Entry::new(texture, &self.options, self.cache.shape())?;
         self.entries.resize_with(self.entries.len().max(index + 1), || None);
-        self.entries[index] = Some(entry);
-        self.show().inspect_err(|_| drop(self.remove(TextureId(index as u32))))?;
-        Ok(TextureId(index as u32))
+        self.show(TextureId(index as u32), entry).map(|()| TextureId(index as u32))
     }
 
     /// Frees its pages, and whatever was painted on it. A later texture may get its id.
@@ -90,9 +98,9 @@ impl Textures {
     /// # Errors
     /// If there is no such texture.
     pub fn remove(&mut self, id: TextureId) -> Result<(), TextureError> {
-        self.entry(id)?;
-        self.entries[id.0 as usize] = None;
-        self.show()
+        self.cache.remove(self.entry(id)?.id);
+        (self.entries[id.0 as usize], self.written) = (None, None);
+        Ok(())
     }
 
     /// Changes a texture's time point, channels, windows, wrapping or filter. Pages that are still right stay.
@@ -101,8 +109,12 @@ impl Textures {
     /// If the change is not valid, or is to the dataset, the kind of content or whether it is writable.
     pub fn update(&mut self, id: TextureId, change: impl FnOnce(&mut Texture)) -> Result<(), TextureError> {
         let changed = self.entry(id)?.changed(change)?;
-        self.entries[id.0 as usize] = Some(changed);
-        self.show()
+        if changed.layer != self.entry(id)?.layer {
+            return self.remove(id).and_then(|()| self.show(id, changed));
+        }
+        (self.entries[id.0 as usize], self.written) = (Some(changed), None);
+        self.view_changed();
+        Ok(())
     }
 
     /// Keeps these rectangles of a texture resident, in place of those pinned before. Each is a corner and a size in
@@ -116,7 +128,8 @@ impl Textures {
         let pins =
             self.entry(id)?.pages_within(rectangles, (self.cache.slots() as usize / 2).saturating_sub(others))?;
         self.entries[id.0 as usize].iter_mut().for_each(|entry| entry.pins.clone_from(&pins));
-        self.show()
+        self.is_pinned = false;
+        Ok(())
     }
 
     /// WGSL to put before a fragment or compute shader, for which the cache is bind group `group`. It defines these,
@@ -145,6 +158,7 @@ impl Textures {
     /// # Errors
     /// If a page cannot be read, or the device fails.
     pub fn begin_frame(&mut self) -> Result<(), TextureError> {
+        self.send_pins();
         self.cache.stream()?;
         self.write_directory(Some(self.cache.status().coarsening));
         Ok(self.cache.begin_frame()?)
@@ -195,22 +209,22 @@ impl Textures {
 
     /// Drops all of a texture's pages.
     pub(crate) fn reload(&mut self, id: TextureId) -> Result<(), TextureError> {
-        let entry = self.entries[id.0 as usize].take();
-        let hidden = self.show();
-        self.entries[id.0 as usize] = entry;
-        hidden.and(self.show())
+        let entry = self.entry(id)?.clone();
+        self.remove(id).and_then(|()| self.show(id, entry))
     }
 
-    fn show(&mut self) -> Result<(), TextureError> {
-        let shown = |entry: &Entry| Shown { layer: entry.layer.clone(), threshold: Vec4::MIN };
-        let ids = self.cache.show(&self.entries.iter().flatten().map(shown).collect::<Vec<_>>())?;
-        self.entries.iter_mut().flatten().zip(ids).for_each(|(entry, id)| entry.id = id);
-        let pins = self.entries.iter().flatten().flat_map(|entry| {
-            let pages = entry.pins.iter().copied().chain(entry.overview().map(|level| (level, UVec3::ZERO)));
-            pages.map(|(level, position)| PageKey { layer: entry.id, level, position })
-        });
-        self.cache.pin(pins);
-        self.written = None;
+    fn show(&mut self, id: TextureId, mut entry: Entry) -> Result<(), TextureError> {
+        entry.id = self.cache.add(&Shown { layer: entry.layer.clone(), threshold: Vec4::MIN })?;
+        (self.entries[id.0 as usize], self.written, self.is_pinned) = (Some(entry), None, false);
         Ok(())
+    }
+
+    pub(crate) fn send_pins(&mut self) {
+        if !std::mem::replace(&mut self.is_pinned, true) {
+            self.cache.pin(self.entries.iter().flatten().flat_map(|entry| {
+                let pages = entry.pins.iter().copied().chain(entry.overview().map(|level| (level, UVec3::ZERO)));
+                pages.map(|(level, position)| PageKey { layer: entry.id, level, position })
+            }));
+        }
     }
 }

@@ -1,6 +1,6 @@
 // Sampling resident flat pages. Positions are in texels from a page's low corner, with texel i filling [i, i + 1).
 
-import package::constants::{BORDER, CACHE_GROUP, PAGE, TEXEL_UNIT};
+import package::constants::{BORDER, CACHE_GROUP, PAGE, RULER_SIDE, TEXEL_UNIT};
 import package::paging::table::{cache, slot_place};
 
 @if(!WHOLE_NUMBERS) @group(CACHE_GROUP) @binding(4) var sheets: texture_2d_array<f32>;
@@ -8,6 +8,14 @@ import package::paging::table::{cache, slot_place};
 @group(CACHE_GROUP) @binding(5) var linear: sampler;
 // The same texels, decoded from sRGB.
 @if(!WHOLE_NUMBERS) @group(CACHE_GROUP) @binding(6) var srgb_sheets: texture_2d_array<f32>;
+@group(CACHE_GROUP) @binding(7) var ruler: texture_2d<f32>;
+
+// The level of detail that the driver gives these derivatives, in texels. `estimate` must be within 1 of it.
+fn drivers_lod(ddx: vec2f, ddy: vec2f, estimate: f32) -> f32 {
+    let whole = floor(estimate) - 1.0;
+    let scale = ldexp(1.0 / RULER_SIDE, -i32(whole));
+    return whole + textureSampleGrad(ruler, linear, vec2f(0.5), ddx * scale, ddy * scale).x;
+}
 
 fn slot_corner(link: u32) -> vec2u {
     return (slot_place(link) * (PAGE + 2 * BORDER) + BORDER).xy;

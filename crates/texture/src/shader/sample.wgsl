@@ -1,6 +1,7 @@
 // Filtering. Each tap finds its own page, so no footprint is too long for a border, and no page's edge shows.
 
 import package::constants::{ANISOTROPIC, BILINEAR, NEAREST};
+@if(DRIVERS_LOD) import package::paging::sheets::drivers_lod;
 import package::textures::fetch::{directory, fetch, wrapped};
 
 const MOST_TAPS = 16.0;
@@ -27,7 +28,7 @@ fn blend_at(id: u32, unbiased: f32) -> Blend {
     let own = directory[id].levels[level].lod;
     let coarser = select(0.0, saturate((lod - own) / (directory[id].levels[level + 1].lod - own)), level < last);
     if directory[id].filtering == BILINEAR {
-        return Blend(level + u32(coarser > 0.5), 0.0);
+        return Blend(level + u32(coarser >= 0.5), 0.0);
     }
     return Blend(level, select(0.0, coarser, coarser > NEGLIGIBLE));
 }
@@ -76,7 +77,12 @@ fn sample_texels(id: u32, origin: vec2i, offset: vec2f, ddx: vec2f, ddy: vec2f) 
             stride = normalize(along) * width;
         }
     }
-    return filtered(id, origin, offset, log2(max(width, 1e-6)), stride, taps);
+    var lod = log2(max(width, 1e-6));
+    @if(DRIVERS_LOD)
+    if directory[id].filtering != ANISOTROPIC && abs(lod) < 64.0 {
+        lod = drivers_lod(ddx, ddy, lod);
+    }
+    return filtered(id, origin, offset, lod, stride, taps);
 }
 
 fn size_of(id: u32) -> vec2f {

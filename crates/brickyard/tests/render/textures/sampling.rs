@@ -4,7 +4,9 @@ use brickyard::{
     glam::{Mat3, UVec2, Vec2, uvec2},
     native::block_on,
     source::Region,
-    texture::{Content, Filter, ImageRenderer, ImageView, Texture, TextureError, TextureId, Textures, Wrap},
+    texture::{
+        Content, Filter, ImageRenderer, ImageView, Texture, TextureError, TextureId, TextureOptions, Textures, Wrap,
+    },
 };
 
 use super::{
@@ -46,7 +48,7 @@ fn every_filter_and_wrap_matches_an_ordinary_texture_on_a_grazing_plane() {
     {
         textures.update(id, |texture| (texture.filter, texture.wrap) = (filter, [wrap; 2])).unwrap();
         let plane = Plane::new(&GPU, &textures, SIZE, &levels, (filter, wrap));
-        plane.aim(grazing(SIZE, 0.7 / SIDE as f32), true);
+        plane.aim(grazing(SIZE, 0.7 / SIDE as f32), filter == Filter::Anisotropic && GPU.is_software());
         let (paged, ordinary) = (plane.settled(&mut textures), plane.frame(&mut textures, false));
         assert_varied(&ordinary);
         assert!(textures.status().resident_pages > 20);
@@ -116,4 +118,21 @@ fn data_is_neither_decoded_nor_premultiplied_and_pinned_pages_stay() {
     assert!(textures.pin(TextureId(3), &[]).is_err());
     textures.remove(id).unwrap();
     assert_eq!(textures.status().resident_pages, 0);
+}
+
+#[test]
+fn thousands_of_textures_come_and_go_one_by_one() {
+    let mut options = TextureOptions::from(&options(1024 * MIB));
+    (options.textures, options.ram, options.page_size) = (3000, 64 << 30, 64);
+    let mut textures = Textures::new(&GPU, &options).unwrap();
+    let plain = |red| Texture::new(picture_of([8; 2], move |_| [red, 0, 0, 255]));
+    let ids: Vec<_> = (0..3000).map(|_| textures.add(plain(10)).unwrap()).collect();
+    ids.iter().for_each(|&id| textures.update(id, |texture| texture.wrap = [Wrap::Repeat; 2]).unwrap());
+    assert!(textures.add(plain(20)).is_err());
+    let plane = Plane::new(&GPU, &textures, uvec2(16, 8), &[vec![[0; 4]]], (Filter::Trilinear, Wrap::Clamp));
+    plane.aim(Mat3::IDENTITY, false);
+    assert!(reds(&plane.settled(&mut textures)).all(|red| red == 10));
+    textures.remove(ids[0]).unwrap();
+    assert_eq!(textures.add(plain(200)).unwrap(), ids[0]);
+    assert!(reds(&plane.settled(&mut textures)).all(|red| red == 200));
 }
