@@ -1,6 +1,6 @@
 //! Times edits, pool growth and moving instances in a world, and prints a line of JSON for each.
 //!
-//! `cargo run --release --example world_speed -- WORLD.vox [SEED]`
+//! `cargo run --release --example world_speed -- WORLD.vox [SEED [growth] [instances] [edits]]`
 
 #![expect(clippy::print_stdout, reason = "the figures are its result")]
 
@@ -12,7 +12,7 @@ use std::{
 use brickyard::{
     Gpu, World,
     glam::{Affine3A, IVec3, Quat, Vec3},
-    native,
+    native, wgpu,
     world::{self, BRICK, Instance, Model, SparseVoxels, VoxelBox, WorldOptions, WorldRenderer},
 };
 use serde_json::json;
@@ -40,15 +40,23 @@ impl Random {
 
 fn main() -> Result {
     let mut arguments = std::env::args().skip(1);
-    let input = arguments.next().ok_or("usage: world_speed WORLD.vox [SEED]")?;
+    let input = arguments.next().ok_or("usage: world_speed WORLD.vox [SEED [growth] [instances] [edits]]")?;
     let mut random = Random(arguments.next().map_or(Ok(1), |seed| seed.parse())?);
     let gpu = native::block_on(native::open_gpu(None))?;
     let mut world = world::open(&input, &WorldOptions::with_ram(BUDGET))?;
     let renderer = || Ok::<_, Box<dyn Error>>(WorldRenderer::new(&gpu, BUDGET, native::threads(None)?));
-    growth(&gpu, &mut world, &mut renderer()?)?;
-    let mut renderer = renderer()?;
-    instances(&gpu, &mut world, &mut renderer, &mut random)?;
-    edits(&gpu, &mut world, &mut renderer, &mut random)
+    let named: Vec<_> = arguments.collect();
+    let is_wanted = |work: &str| named.is_empty() || named.iter().any(|name| name == work);
+    if is_wanted("growth") {
+        growth(&gpu, &mut world, &mut renderer()?)?;
+    }
+    if is_wanted("instances") {
+        instances(&gpu, &mut world, &mut renderer()?, &mut random)?;
+    }
+    if is_wanted("edits") {
+        edits(&gpu, &mut world, &mut renderer()?, &mut random)?;
+    }
+    Ok(())
 }
 
 fn milliseconds(work: impl FnOnce() -> Result) -> Result<f64> {
@@ -75,13 +83,30 @@ fn growth(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer) -> Result 
             last = if now.growths == before.growths { last } else { last.min(times.len() + 40) };
         }
         let slowest = times[first.unwrap_or(0)..].iter().copied().fold(0.0, f64::max);
-        let other = times[first.unwrap_or(0).saturating_sub(1)];
-        println!(
-            "{}",
-            json!({"growth_ms": slowest, "swap_ms": times[last - 41], "frame_before_ms": other, "to_bytes": renderer.statistics().held_bytes})
-        );
+        let to_bytes = renderer.statistics().held_bytes;
+        let line = json!({
+            "growth_ms": slowest,
+            "swap_ms": times[last - 41],
+            "frame_before_ms": times[first.unwrap_or(0).saturating_sub(1)],
+            "to_bytes": to_bytes,
+            "driver_stall_ms": driver_stall(gpu, to_bytes.min(gpu.device.limits().max_buffer_size))?,
+        });
+        println!("{line}");
     }
     added.into_iter().try_for_each(|id| Ok(world.scenery.remove_model(id).map(drop)?))
+}
+
+/// The slowest empty submission while another thread makes and frees a buffer. No renderer has a part in it.
+fn driver_stall(gpu: &Gpu, bytes: u64) -> Result<f64> {
+    std::thread::scope(|scope| {
+        let (other, mut slowest) =
+            (scope.spawn(|| drop(gpu.buffer("stall", bytes, wgpu::BufferUsages::STORAGE))), 0f64);
+        while !other.is_finished() {
+            slowest = slowest.max(milliseconds(|| Ok(_ = gpu.queue.submit([])))?);
+            gpu.wait()?;
+        }
+        Ok(slowest)
+    })
 }
 
 /// From working out each transform to the end of the upload.
@@ -105,11 +130,13 @@ fn instances(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer, random:
     }
     times.sort_by(f64::total_cmp);
     println!("{}", json!({"moving_instances": crowd.len(), "median_ms": times[50], "p95_ms": times[95]}));
+    crowd.into_iter().for_each(|(id, _)| drop(world.scenery.remove(id)));
     Ok(())
 }
 
 /// Each edit puts 3³ voxels of some colour into a brick. The time runs until the GPU has every level up to date.
 fn edits(gpu: &Gpu, world: &mut World, renderer: &mut WorldRenderer, random: &mut Random) -> Result {
+    renderer.upload(world)?;
     let region = world.occupied();
     let anywhere = |random: &mut Random| VoxelBox::cube(random.within(region) & -BRICK, BRICK);
     let candidates = (0..8_000_000).map(|_| anywhere(random));

@@ -15,3 +15,10 @@ pub(crate) fn sort<T: Ord + Send>(items: &mut [T]) {
     #[cfg(not(feature = "native"))]
     items.sort_unstable();
 }
+
+pub(crate) fn threads() -> usize {
+    #[cfg(feature = "native")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "native"))]
+    1
+}

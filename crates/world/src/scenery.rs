@@ -6,9 +6,12 @@ use glam::{Affine3A, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Model, Palette, VoxelBox,
+    Material, Model, Palette, VoxelBox,
     error::{Result, WorldError, require},
 };
+
+/// A part, and what a renderer or a save holds for it.
+const PART_BYTES: u64 = 1024;
 
 /// Names a model of a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -51,6 +54,10 @@ impl Instance {
         let parts = vec![Part { model, instance_from_model: Affine3A::IDENTITY }];
         Self { world_from_instance, palette: PaletteId::default(), parts }
     }
+
+    fn held_bytes(&self) -> u64 {
+        PART_BYTES * self.parts.len() as u64
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,12 +71,21 @@ pub(crate) struct Place {
 
 /// Stands for the state of something: it differs after any change, and between any two things.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Revision(u64);
+pub(crate) struct Revision {
+    thing: u64,
+    changes: u64,
+}
+
+impl Revision {
+    fn advance(&mut self) {
+        self.changes += 1;
+    }
+}
 
 impl Default for Revision {
     fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self { thing: NEXT.fetch_add(1, Ordering::Relaxed), changes: 0 }
     }
 }
 
@@ -81,18 +97,22 @@ pub struct Scenery {
     vacant: Vec<usize>,
     /// Of the instances that stand still, and of those that move.
     pub(crate) revisions: [Revision; 2],
+    /// Held by the models and the instances.
+    content_bytes: u64,
 }
 
 impl Scenery {
     pub(crate) fn new(palette: Palette) -> Self {
-        let (models, places, vacant, revisions) = Default::default();
-        Self { palettes: vec![(palette, Revision::default())], models, places, vacant, revisions }
+        let (models, places, vacant, revisions, content_bytes) = Default::default();
+        Self { palettes: vec![(palette, Revision::default())], models, places, vacant, revisions, content_bytes }
     }
 
     /// From what a file holds.
     pub(crate) fn restore(palettes: Vec<Palette>, models: Vec<Option<Model>>, places: Vec<Place>) -> Result<Self> {
         require(!palettes.is_empty(), "there is no palette")?;
+        let instances = places.iter().flat_map(|place| &place.instance).map(Instance::held_bytes);
         let scenery = Self {
+            content_bytes: models.iter().flatten().map(Model::held_bytes).chain(instances).sum(),
             palettes: palettes.into_iter().map(|palette| (palette, Revision::default())).collect(),
             vacant: (0..places.len()).filter(|&place| places[place].instance.is_none()).collect(),
             models,
@@ -101,6 +121,12 @@ impl Scenery {
         };
         scenery.instances().try_for_each(|(_, instance)| scenery.check(instance))?;
         Ok(scenery)
+    }
+
+    pub(crate) fn held_bytes(&self) -> u64 {
+        let lists = size_of_val(&self.palettes[..]) + size_of_val(&self.models[..]) + size_of_val(&self.places[..]);
+        // They grow by doubling.
+        self.content_bytes + (2 * lists + self.palettes.len() * size_of::<[Material; 256]>()) as u64
     }
 
     /// Adds a palette for instances.
@@ -112,12 +138,14 @@ impl Scenery {
     /// A palette, to be changed.
     pub fn palette_mut(&mut self, id: PaletteId) -> Option<&mut Palette> {
         let (palette, revision) = self.palettes.get_mut(id.0)?;
-        *revision = Revision::default();
+        revision.advance();
         Some(palette)
     }
 
-    /// Adds a model, which stays on the GPU until it is removed.
+    /// Adds a model, which stays in RAM and on the GPU until it is removed. If either budget cannot hold it, the next
+    /// frame fails.
     pub fn add_model(&mut self, model: Model) -> ModelId {
+        self.content_bytes += model.held_bytes();
         self.models.push(Some(model));
         ModelId(self.models.len() - 1)
     }
@@ -134,7 +162,9 @@ impl Scenery {
     pub fn remove_model(&mut self, id: ModelId) -> Result<Model> {
         let is_used = self.instances().any(|(_, instance)| instance.parts.iter().any(|part| part.model == id));
         require(!is_used, "an instance still uses the model")?;
-        self.models.get_mut(id.0).and_then(Option::take).ok_or_else(|| missing("model"))
+        let model = self.models.get_mut(id.0).and_then(Option::take).ok_or_else(|| missing("model"))?;
+        self.content_bytes -= model.held_bytes();
+        Ok(model)
     }
 
     /// Adds an instance.
@@ -143,13 +173,14 @@ impl Scenery {
     /// If it names a model or a palette that is not there, or a transform of its cannot be undone.
     pub fn add(&mut self, instance: Instance) -> Result<InstanceId> {
         self.check(&instance)?;
+        self.content_bytes += instance.held_bytes();
         let place = self.vacant.pop().unwrap_or_else(|| {
             self.places.push(Place { instance: None, generation: 0, is_moving: false });
             self.places.len() - 1
         });
         let generation = self.places[place].generation.wrapping_add(1);
         self.places[place] = Place { instance: Some(instance), generation, is_moving: false };
-        self.revisions[0] = Revision::default();
+        self.revisions[0].advance();
         Ok(InstanceId { place, generation })
     }
 
@@ -157,8 +188,8 @@ impl Scenery {
     pub fn remove(&mut self, id: InstanceId) -> Option<Instance> {
         self.get(id)?;
         self.vacant.push(id.place);
-        self.revisions[usize::from(self.places[id.place].is_moving)] = Revision::default();
-        self.places[id.place].instance.take()
+        self.revisions[usize::from(self.places[id.place].is_moving)].advance();
+        self.places[id.place].instance.take().inspect(|instance| self.content_bytes -= instance.held_bytes())
     }
 
     /// An instance, unless it has been removed.
@@ -214,9 +245,9 @@ impl Scenery {
         let place = self.places.get_mut(id.place).filter(|place| place.generation == id.generation);
         let Some(Place { instance: Some(instance), is_moving, .. }) = place else { return Err(missing("instance")) };
         if !std::mem::replace(is_moving, true) {
-            self.revisions[0] = Revision::default();
+            self.revisions[0].advance();
         }
-        self.revisions[1] = Revision::default();
+        self.revisions[1].advance();
         Ok(instance)
     }
 

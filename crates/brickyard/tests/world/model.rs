@@ -124,6 +124,13 @@ impl Pair {
         }
     }
 
+    /// Leaves so little of the RAM budget for a moment that nearly every block has to go.
+    fn evict(&mut self, random: &mut Random) {
+        let models = crowd(&mut self.world, 60 << 10);
+        self.world.load(random.region(BOUNDS, 70)).unwrap();
+        models.into_iter().for_each(|id| drop(self.world.scenery.remove_model(id).unwrap()));
+    }
+
     fn shown(&self) -> Dense {
         let mut shown = self.lasting.clone();
         self.stamp.iter().for_each(|(voxel, value)| shown.change(VoxelBox::cube(voxel, 1), |_, _| value));
@@ -174,7 +181,12 @@ fn run(seeds: std::ops::Range<u64>, ram: u64, gpu_memory: u64) {
             (Dense::new(BOUNDS, if is_generated { dunes } else { |_| 0 }), Default::default());
         let mut pair = Pair { world: world.unwrap(), options, lasting, stamp, undo, redo };
         for step in 0..36 {
-            (0..=random.below(2)).for_each(|_| pair.act(&mut random));
+            for _ in 0..=random.below(2) {
+                pair.act(&mut random);
+                if ram < ROOMY {
+                    pair.evict(&mut random);
+                }
+            }
             let (shown, world) = (pair.shown(), &mut pair.world);
             answers += check_queries(world, &shown, &mut random);
 
@@ -211,5 +223,5 @@ fn with_room_for_everything() {
 
 #[test]
 fn with_evictions_and_spills() {
-    run(4..8, 60 << 10, 260 << 10);
+    run(4..8, 24 << 20, 260 << 10);
 }

@@ -107,16 +107,17 @@ impl Storage for Disk {
 #[test]
 fn an_edit_that_cannot_spill_fails_and_loses_nothing() {
     let (disk, mut options) =
-        (Arc::new(Disk { is_full: true.into(), ..Default::default() }), WorldOptions::with_ram(100 << 10));
+        (Arc::new(Disk { is_full: true.into(), ..Default::default() }), WorldOptions::with_ram(10 << 20));
     options.spill = Some(disk.clone());
     let bounds = VoxelBox::new([0; 3], [256, 64, 64]);
     let mut world = World::new(bounds, Palette::default(), &options).unwrap();
     let [first, second] = [0, 128].map(|x| VoxelBox::cube(IVec3::X * x, 64));
     world.stamp(&[(IVec3::X * 250, 5)].into_iter().collect()).unwrap();
+    crowd(&mut world, 100 << 10);
     world.paste(&noise(first)).unwrap();
     let before = world.read(bounds).unwrap();
     let error = world.paste(&noise(second)).unwrap_err().to_string();
-    assert!(error.contains("RAM budget of 100.0 KiB") && error.contains("cannot be spilled"), "{error}");
+    assert!(error.contains("RAM budget of 10.0 MiB") && error.contains("cannot be spilled"), "{error}");
     world.save_to(&mut Vec::new()).unwrap();
     assert!(world.read(bounds).unwrap() == before);
 
@@ -153,4 +154,35 @@ fn nonsense_is_refused() {
     assert!(world.brush(Shape::Sphere { center: DVec3::NAN, radius: 1.0 }, Brush::Erase).is_err());
     world.fill(everything, 1).unwrap();
     assert_eq!((world.count_solid().unwrap(), world.raycast(DVec3::ONE, DVec3::ZERO, 1.0)), (4096, Ok(None)));
+}
+
+#[test]
+fn what_the_ram_budget_cannot_hold_is_refused_with_one_that_can() {
+    let new = |ram| World::new(VoxelBox::cube(IVec3::ZERO, 512), Palette::default(), &WorldOptions::with_ram(ram));
+    let error = new(1 << 20).err().unwrap().to_string();
+    let needed: f64 = error.strip_suffix(" MiB").unwrap().rsplit(' ').next().unwrap().parse().unwrap();
+    let mut world = new((needed as u64 + 1) << 20).unwrap();
+    world.paste(&noise(VoxelBox::cube(IVec3::ZERO, 64))).unwrap();
+    let specks = VoxelBox::cube(IVec3::ZERO, 20).voxels().map(|brick| (8 * brick + 64, 1)).collect();
+    assert!(world.stamp(&specks).unwrap_err().to_string().contains("RAM budget"));
+    assert_eq!(world.voxel(IVec3::splat(64)), Ok(0));
+    world.set(IVec3::ZERO, 3).unwrap();
+}
+
+#[test]
+fn a_step_too_large_for_the_history_is_not_undone_in_part() {
+    let mut options = WorldOptions::default();
+    options.history = 20 << 10;
+    let mut world = World::new(VoxelBox::cube(IVec3::ZERO, 128), Palette::default(), &options).unwrap();
+    let step = |world: &mut World, voxel: i32, side: i32| {
+        world.checkpoint();
+        world.fill(VoxelBox::cube(IVec3::splat(voxel), side), 1).unwrap();
+    };
+    step(&mut world, 100, 1);
+    step(&mut world, 0, 64);
+    world.set(IVec3::splat(101), 1).unwrap();
+    step(&mut world, 102, 1);
+    assert_eq!([world.undo().unwrap(), world.undo().unwrap()], [true, false]);
+    assert_eq!(world.count_solid().unwrap(), 64 * 64 * 64 + 2);
+    assert!(world.redo().unwrap() && world.voxel(IVec3::splat(102)) == Ok(1));
 }

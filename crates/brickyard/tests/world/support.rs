@@ -6,7 +6,10 @@ use brickyard::{
     CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, World,
     glam::{DVec2, DVec3, IVec3, UVec2},
     native::{self, block_on},
-    world::{Eye, Lighting, Palette, VoxelBox, WorldOptions, WorldRenderer, WorldTarget, WorldView},
+    world::{
+        Eye, Lighting, Model, ModelId, Palette, SparseVoxels, VoxelBox, WorldOptions, WorldRenderer, WorldTarget,
+        WorldView,
+    },
 };
 
 pub const SIZE: UVec2 = UVec2::new(72, 56);
@@ -160,4 +163,18 @@ pub fn check_dense(frame: &Frame, camera: Camera, dense: &Dense, palette: &Palet
     check(frame, camera, |origin, direction| {
         dense.cast(origin, direction).map(|(at, value)| (at, palette[value].color))
     })
+}
+
+/// Adds models until about `room` bytes of the RAM budget are left for blocks, and names them.
+pub fn crowd(world: &mut World, room: u64) -> Vec<ModelId> {
+    let model =
+        Model::new(&SparseVoxels::from_fn(VoxelBox::cube(IVec3::ZERO, 24), |at| speckle(at, 100, 200))).unwrap();
+    let mut added = Vec::new();
+    while world.load(VoxelBox::default()).is_ok() {
+        added.push(world.scenery.add_model(model.clone()));
+    }
+    for id in added.split_off(added.len() - 1 - (room / model.gpu_bytes()) as usize) {
+        world.scenery.remove_model(id).unwrap();
+    }
+    added
 }

@@ -7,18 +7,16 @@ use rustc_hash::FxHashMap;
 use super::{
     pool::{Pool, Span},
     table::{Table, Whereabouts},
-    uploads::Writes,
+    uploads::Writer,
 };
 use crate::{
     error::Result,
-    parallel,
     store::{State, Store},
-    voxels::{Bits, Block, BlockKey},
+    voxels::{Block, BlockKey},
 };
 
-/// The blocks that one task patches, and the tasks whose words are held at once.
+/// The blocks that one task patches.
 const TASK_BLOCKS: usize = 64;
-const TASKS: usize = 256;
 
 pub(super) struct Resident {
     span: Span,
@@ -65,12 +63,12 @@ impl Blocks {
     }
 
     /// Brings changed blocks up to date where they lie, and returns those for which that cannot be done.
-    pub(super) fn patch(&mut self, store: &Store, changes: &[(&BlockKey, &Bits)]) -> Vec<BlockKey> {
+    pub(super) fn patch(&mut self, store: &Store, changes: &[BlockKey]) -> Vec<BlockKey> {
         // The time goes in cache misses, which many cores can wait for at once.
         let residents = &self.residents;
-        let gather = |changes: &[(&BlockKey, &Bits)]| {
-            let (mut writes, mut failed) = (Writes::default(), Vec::new());
-            for &(&key, &changed) in changes {
+        let write = |keys: &[BlockKey], writer: &mut Writer| {
+            let (mut failed, mut unsent) = (Vec::new(), Vec::new());
+            for (done, &key) in keys.iter().enumerate() {
                 let fits = |(resident, block): &(&Resident, &Block)| {
                     resident.layout == block.layout() && block.words().len() <= resident.span.len as usize
                 };
@@ -79,21 +77,23 @@ impl Blocks {
                     continue;
                 };
                 resident.live_words.store(block.live_words(), Ordering::Relaxed);
-                block
-                    .patches(changed)
-                    .for_each(|(offset, run)| writes.push(resident.span.address + offset as u32, run));
+                if !block.patches().all(|(offset, run)| writer.write(resident.span.address + offset as u32, run)) {
+                    unsent = keys[done..].into();
+                    break;
+                }
             }
-            (writes, failed)
+            (failed, unsent)
         };
-        let mut unpatched = Vec::new();
-        for changes in changes.chunks(TASKS * TASK_BLOCKS) {
-            for (writes, failed) in parallel::map(changes.chunks(TASK_BLOCKS).collect(), gather) {
-                self.pool.uploads.write_all(&self.pool.buffer, writes);
-                unpatched.extend(failed);
+        let (mut unpatched, mut left) = (Vec::new(), changes.to_vec());
+        while !left.is_empty() {
+            let outcomes = self.pool.uploads.share(&self.pool.buffer, left.chunks(TASK_BLOCKS).collect(), write);
+            let (failed, unsent): (Vec<_>, Vec<_>) = outcomes.into_iter().unzip();
+            unpatched.extend(failed.concat());
+            if std::mem::replace(&mut left, unsent.concat()).len() == left.len() {
+                // Not one patch fitted into a batch.
+                unpatched.append(&mut left);
             }
         }
-        // Their spans do not know that they were written, so they must not be freed before this lands.
-        self.pool.flush();
         unpatched
     }
 

@@ -67,7 +67,7 @@ impl Mirror {
             heard_at: 0,
             has_retried: false,
         };
-        store.changes.clear();
+        store.take_changes();
         let root = store.grid.root();
         if fits {
             for key in keys {
@@ -76,7 +76,7 @@ impl Mirror {
         } else {
             // With the coarsest block there from the start, no frame has a hole.
             mirror.page()?;
-            store.load_more([root])?;
+            store.load([root])?;
             mirror.admit(store, root)?;
         }
         mirror.blocks.flush();
@@ -142,9 +142,9 @@ impl Mirror {
 
     /// Takes in the store's changes, and says whether there were any.
     pub(super) fn follow_edits(&mut self, store: &mut Store) -> Result<bool> {
-        let mut changes = std::mem::take(&mut store.changes);
+        let changes = store.take_changes();
         // Patches go first: making room for a block that moves could evict one that has not been patched yet.
-        let unpatched = self.blocks.patch(store, &changes.iter().collect::<Vec<_>>());
+        let unpatched = self.blocks.patch(store, &changes);
         let moved: Vec<_> = unpatched.into_iter().map(|key| (key, self.blocks.has(key))).collect();
         for &(key, _) in &moved {
             self.blocks.evict(key);
@@ -168,12 +168,7 @@ impl Mirror {
         if let Some(policy) = self.policy.as_mut().filter(|_| !changes.is_empty()) {
             policy.residency.view_changed();
         }
-        let is_changed = !changes.is_empty();
-        // Its room is kept for the next edits, unless it is far too much.
-        changes.clear();
-        changes.shrink_to(1 << 15);
-        store.changes = changes;
-        Ok(is_changed)
+        Ok(!changes.is_empty())
     }
 
     pub(super) fn view_changed(&mut self) {
@@ -201,7 +196,7 @@ impl Mirror {
         store.drop_clean();
         self.waiting.extend(self.loads.receive(store)?);
 
-        let (mut words, most_loads) = (0, MOST_LOADS.min(8 * store.batch_len()));
+        let (mut words, most_loads) = (0, MOST_LOADS.min(store.budget.batch_len()));
         // Waiting for the pool to grow costs a frame or two of detail; outrunning it would stall this one.
         while words < UPLOAD_WORDS_PER_FRAME && !self.blocks.pool.is_growing() {
             let may_start = self.loads.len() < most_loads;
@@ -236,7 +231,7 @@ impl Mirror {
         let mut has_served = false;
         loop {
             let mut keys: Vec<_> = self.waiting.drain(..).collect();
-            while keys.len() < store.batch_len().min(MOST_LOADS)
+            while keys.len() < store.budget.batch_len().min(MOST_LOADS)
                 && let Some(page) = batch.next_load(&mut self.page()?.residency, keys.len(), &Anything)
             {
                 keys.push(block_of(page));

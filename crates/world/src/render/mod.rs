@@ -21,9 +21,9 @@ mod view;
 
 use std::sync::Arc;
 
-use brickyard_paging::{CacheStatus, DEPTH_FORMAT, Gpu, TARGET_FORMAT};
+use brickyard_paging::{CacheStatus, DEPTH_FORMAT, Gpu, TARGET_FORMAT, check_target};
 use brickyard_streaming::Executor;
-use wgpu::{BufferUsages, TextureUsages};
+use wgpu::BufferUsages;
 
 pub use self::view::{Eye, HDR_FORMAT, Light, Lighting, PointLight, WorldTarget, WorldView};
 use self::{
@@ -36,7 +36,7 @@ use self::{
 };
 use crate::{
     VoxelBox, World,
-    error::{Result, WorldError, require},
+    error::{Result, WorldError},
     scenery::Revision,
 };
 
@@ -128,7 +128,7 @@ impl WorldRenderer {
     /// Sends the GPU the world's changes now. [`Self::draw`] does so too.
     ///
     /// # Errors
-    /// If the budget or the device cannot hold what is not paged.
+    /// If a budget or the device cannot hold what is not paged.
     pub fn upload(&mut self, world: &mut World) -> Result<()> {
         self.replica = Some(self.follow(world)?);
         Ok(())
@@ -149,7 +149,7 @@ impl WorldRenderer {
     ) -> Result<CacheStatus> {
         let target = target.into();
         view.validate()?;
-        check_target(view, &target)?;
+        check_targets(view, &target).map_err(WorldError::Invalid)?;
         let means = (view.samples > 1).then(|| self.means(view)).transpose()?;
 
         let mut replica = self.follow(world)?;
@@ -224,6 +224,7 @@ impl WorldRenderer {
     /// Takes the replica, brought up to date.
     fn follow(&mut self, world: &mut World) -> Result<Replica> {
         self.gpu.device.poll(wgpu::PollType::Poll).ok();
+        world.count_beside(0)?;
         let watched = std::mem::take(&mut world.watched);
         let known = self.replica.take().filter(|replica| replica.watched == watched);
         let (mut mirror, mut props) = match known {
@@ -234,6 +235,7 @@ impl WorldRenderer {
         self.is_changed |= mirror.follow_edits(&mut world.store)?;
         self.is_changed |= props.follow(&mut mirror, &world.scenery, world.store.grid.origin)?;
         mirror.blocks.flush();
+        world.store.drop_clean();
         Ok(Replica { watched: world.watched, mirror, props })
     }
 
@@ -269,18 +271,10 @@ fn held_bytes(mirror: &Mirror, budget: u64) -> u64 {
     mirror.blocks.pool.held_bytes() + Uploads::bytes_for(budget) + Marks::bytes_for(&mirror.blocks.table.grid)
 }
 
-fn check_target(view: &WorldView, target: &WorldTarget) -> Result<()> {
-    let suits = |texture: &wgpu::TextureView, usage, formats: &[wgpu::TextureFormat]| {
-        let texture = texture.texture();
-        let is_large_enough = texture.width() >= view.size.x && texture.height() >= view.size.y;
-        is_large_enough
-            && texture.usage().contains(usage)
-            && (formats.is_empty() || formats.contains(&texture.format()))
-    };
-    let color = suits(target.color, TextureUsages::STORAGE_BINDING, &[TARGET_FORMAT, HDR_FORMAT]);
-    require(color, "the colour target must be a storage texture of Rgba8Unorm or Rgba16Float, as large as the view")?;
-    let depth = target.depth.is_none_or(|depth| suits(depth, TextureUsages::STORAGE_BINDING, &[DEPTH_FORMAT]));
-    require(depth, "the depth target must be a storage texture of R32Float, as large as the view")?;
-    let host = target.host_depth.is_none_or(|depth| suits(depth, TextureUsages::TEXTURE_BINDING, &[]));
-    require(host, "the host's depths must be a texture that can be bound, as large as the view")
+fn check_targets(view: &WorldView, target: &WorldTarget) -> Result<(), String> {
+    let check = |name, given, format| check_target(name, given, format, view.size);
+    let is_hdr = target.color.texture().format() == HDR_FORMAT;
+    check("colour target", target.color, Some(if is_hdr { HDR_FORMAT } else { TARGET_FORMAT }))?;
+    target.depth.map_or(Ok(()), |depth| check("depth target", depth, Some(DEPTH_FORMAT)))?;
+    target.host_depth.map_or(Ok(()), |host| check("host's depth", host, None))
 }

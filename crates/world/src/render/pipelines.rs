@@ -4,7 +4,7 @@ use brickyard_paging::{DEPTH_FORMAT, Gpu, Shader, TARGET_FORMAT, dispatch_workgr
 use glam::UVec2;
 use rustc_hash::FxHashMap;
 
-use super::{HDR_FORMAT, Lighting, exact::TILE, uploads::SCATTER_GROUP};
+use super::{HDR_FORMAT, Lighting, exact::TILE, uploads::PIECE_WORDS};
 use crate::{
     error::Result,
     voxels::{MAX_LEVELS, brick, cubes},
@@ -36,7 +36,7 @@ pub(super) fn base_shader() -> Shader {
         ("GROUP", GROUP),
         ("MAX_LEVELS", MAX_LEVELS as u32),
         ("OFFSET_SHIFT", brick::OFFSET_SHIFT),
-        ("SCATTER_GROUP", SCATTER_GROUP),
+        ("PIECE_WORDS", PIECE_WORDS as u32),
         ("TILE", TILE),
         ("WIDTH_SHIFT", brick::WIDTH_SHIFT),
     ];

@@ -54,8 +54,7 @@ pub(super) struct Props {
     /// Each with whether it has glass.
     palettes: Vec<(Shelf, Option<Revision>, bool)>,
     models: Vec<Option<PlacedModel>>,
-    groups: [(Shelf, Option<Revision>); 2],
-    tree: Tree,
+    groups: [(Shelf, Option<Revision>, Tree); 2],
     /// The first node and the end of each group's tree.
     pub(super) trees: [[u32; 2]; 2],
     lamps: (Shelf, Vec<PointLight>),
@@ -116,7 +115,8 @@ impl Props {
     }
 
     fn plant(&mut self, mirror: &mut Mirror, scenery: &Scenery, group: usize, origin: IVec3) -> Result<()> {
-        self.tree.clear();
+        let (shelf, _, tree) = &mut self.groups[group];
+        tree.clear();
         for instance in scenery.group(group == 1) {
             let (mut from_instance, palette) =
                 (instance.world_from_instance, self.palettes[instance.palette.0].0.address());
@@ -125,12 +125,12 @@ impl Props {
                 let Some(placed) = &self.models[part.model.0] else { continue };
                 let from_model = from_instance * part.instance_from_model;
                 let translation = from_model.transform_point3a(placed.model.grid.origin.as_vec3a());
-                self.tree.add(Affine3A { translation, ..from_model }, placed.bounds, placed.address, palette);
+                tree.add(Affine3A { translation, ..from_model }, placed.bounds, placed.address, palette);
             }
         }
-        let span = self.groups[group].0.fit(mirror, self.tree.words(), "the instances")?;
+        let span = shelf.fit(mirror, tree.words(), "the instances")?;
         let first = span.address / 4;
-        let [nodes, leaves] = self.tree.build(first);
+        let [nodes, leaves] = tree.build(first);
         mirror.blocks.pool.write(span, 0, nodes);
         mirror.blocks.pool.write(span, nodes.len(), leaves);
         self.trees[group] = [first, first + nodes.len() as u32 / 4];

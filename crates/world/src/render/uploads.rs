@@ -1,59 +1,102 @@
 //! Many small writes to a buffer, sent as one.
+//!
+//! A batch is made of pieces that stand alone, so that many threads can fill one straight in the driver's memory.
 
 use brickyard_paging::{Gpu, dispatch_workgroups};
 use glam::UVec2;
-use wgpu::{BufferUsages, util::StagingBelt};
+use parking_lot::Mutex;
+use wgpu::{BufferSize, BufferUsages, WriteOnly, util::StagingBelt};
 
 use super::pipelines::base_shader;
 use crate::{error::Result, parallel};
 
-pub(super) const SCATTER_GROUP: u32 = 32;
-/// Longer runs are split, so that no workgroup holds up the rest.
-const LONGEST_RUN: usize = 1024;
-const MOST_RUNS: usize = 65535;
+pub(super) const PIECE_WORDS: usize = 1024;
+const PIECE_BYTES: usize = 4 * PIECE_WORDS;
 /// More batches than this in a frame are not the usual load.
 const BURST: u64 = 32;
-/// One core cannot fill the bus, so large copies are shared out in pieces of this many bytes.
-const PIECE: usize = 16 << 10;
-/// For fewer, waking the other cores costs more than it saves.
-const PIECES_WORTH_SHARING: usize = 128;
 
-/// Writes that can be gathered on any thread.
-#[derive(Default)]
-pub(super) struct Writes {
-    /// The address and the length of each.
-    runs: Vec<[u32; 2]>,
-    words: Vec<u32>,
+/// The place of a piece in a batch.
+type Room<'a> = WriteOnly<'a, [u8; PIECE_BYTES]>;
+
+/// As `shader/scatter.wgsl` reads it.
+struct Piece {
+    words: [u32; PIECE_WORDS],
+    /// The words that are free lie between these.
+    data_end: usize,
+    runs_start: usize,
 }
 
-impl Writes {
-    pub(super) fn push(&mut self, address: u32, words: &[u32]) {
-        match self.runs.last_mut() {
-            Some([start, len]) if *start + *len == address && (*len as usize) < LONGEST_RUN => {
-                *len += words.len() as u32
-            }
-            _ => self.runs.push([address, words.len() as u32]),
+impl Piece {
+    const EMPTY: Self = Self { words: [0; PIECE_WORDS], data_end: 1, runs_start: PIECE_WORDS };
+
+    /// Takes as many words as fit off the front, and says whether that was all of them.
+    fn take(&mut self, address: &mut u32, words: &mut &[u32]) -> bool {
+        let (taken, rest) = words.split_at(words.len().min((self.runs_start - self.data_end).saturating_sub(2)));
+        if !taken.is_empty() {
+            self.runs_start -= 2;
+            self.words[self.runs_start..][..2].copy_from_slice(&[*address, (self.data_end | taken.len() << 16) as u32]);
+            self.words[self.data_end..][..taken.len()].copy_from_slice(taken);
+            self.data_end += taken.len();
         }
-        self.words.extend_from_slice(words);
+        (*address, *words) = (*address + taken.len() as u32, rest);
+        rest.is_empty()
     }
+
+    fn is_empty(&self) -> bool {
+        self.runs_start == PIECE_WORDS
+    }
+
+    fn empty_into(&mut self, mut room: WriteOnly<[u8]>) {
+        self.words[0] = self.runs_start as u32;
+        room.copy_from_slice(bytemuck::cast_slice(&self.words));
+        (self.data_end, self.runs_start) = (Self::EMPTY.data_end, Self::EMPTY.runs_start);
+    }
+}
+
+/// One thread's way into a [shared](Uploads::share) batch.
+pub(super) struct Writer<'a, 'b> {
+    piece: Piece,
+    room: Option<Room<'b>>,
+    free: &'a Mutex<std::vec::IntoIter<Room<'b>>>,
+}
+
+impl Writer<'_, '_> {
+    /// Says whether there was room for all of it.
+    pub(super) fn write(&mut self, mut address: u32, mut words: &[u32]) -> bool {
+        while self.room.is_none() || !self.piece.take(&mut address, &mut words) {
+            self.finish();
+            self.room = self.free.lock().next();
+            if self.room.is_none() {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn finish(&mut self) {
+        self.room.take().into_iter().for_each(|room| self.piece.empty_into(room.into()));
+    }
+}
+
+/// Mapped memory, of which so many pieces are filled.
+struct Batch {
+    view: wgpu::BufferViewMut,
+    buffer: wgpu::Buffer,
+    pieces: usize,
 }
 
 pub(super) struct Uploads {
     gpu: Gpu,
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
-    /// The runs, and after room for the most of them, their words.
     staging: wgpu::Buffer,
-    /// Unlike `Queue::write_buffer`, it allocates nothing once it is warm.
+    open: Option<Batch>,
+    piece: Box<Piece>,
+    /// Unlike `Queue::write_buffer`, they allocate nothing once they are warm. Each chunk of the first is one batch.
     belt: StagingBelt,
+    small_belt: StagingBelt,
     /// With the buffer that it writes to.
     group: Option<(wgpu::Buffer, wgpu::BindGroup)>,
-    most_runs: usize,
-    /// The writes of this batch: those that came one by one, and those that were gathered elsewhere.
-    own: Writes,
-    gathered: Vec<Writes>,
-    /// The runs and the words of the latter.
-    gathered_len: [usize; 2],
     /// The number of this batch. Writes within one land in no fixed order.
     pub(super) batch: u64,
     /// The batch at the last [`Self::rest`].
@@ -63,7 +106,7 @@ pub(super) struct Uploads {
 
 impl Uploads {
     pub(super) fn bytes_for(budget: u64) -> u64 {
-        (budget / 32).clamp(16 << 10, 4 << 20) & !3
+        (budget / 32 / PIECE_BYTES as u64).clamp(4, 2048) * PIECE_BYTES as u64
     }
 
     pub(super) fn new(gpu: &Gpu, budget: u64) -> Result<Self> {
@@ -73,57 +116,70 @@ impl Uploads {
             pipeline: base_shader().pipeline(gpu, "world::scatter", &[&layout])?,
             layout,
             staging: gpu.buffer("world uploads", bytes, BufferUsages::STORAGE | BufferUsages::COPY_DST),
+            open: None,
+            piece: Box::new(Piece::EMPTY),
             belt: StagingBelt::new(gpu.device.clone(), bytes),
+            small_belt: StagingBelt::new(gpu.device.clone(), PIECE_BYTES as u64),
             group: None,
-            most_runs: (bytes as usize / 64).min(MOST_RUNS),
-            own: Writes::default(),
-            gathered: Vec::new(),
-            gathered_len: [0; 2],
             batch: 1,
             rested: 1,
             sent_bytes: 0,
         })
     }
 
-    /// Flushes unless this much more fits, and says whether it then does.
-    fn make_room(&mut self, target: &wgpu::Buffer, runs: usize, words: usize) -> bool {
-        let fits = |this: &Self| {
-            let all_words = 3 * this.most_runs + this.own.words.len() + this.gathered_len[1] + words;
-            this.own.runs.len() + this.gathered_len[0] + runs <= this.most_runs
-                && 4 * all_words as u64 <= this.staging.size()
-        };
-        if !fits(self) {
-            self.flush(target);
-        }
-        fits(self)
+    /// `None` if the device is lost, which the host hears of from wgpu.
+    fn take_batch(&mut self) -> Option<Batch> {
+        self.open.take().or_else(|| {
+            let whole = self.belt.allocate(BufferSize::new(self.staging.size())?, BufferSize::MIN);
+            Some(Batch { view: whole.get_mapped_range_mut().ok()?, buffer: whole.buffer().clone(), pieces: 0 })
+        })
     }
 
-    pub(super) fn write(&mut self, target: &wgpu::Buffer, address: u32, words: &[u32]) {
-        for (run, address) in words.chunks(LONGEST_RUN).zip((address..).step_by(LONGEST_RUN)) {
-            self.make_room(target, 1, run.len());
-            self.own.push(address, run);
+    pub(super) fn write(&mut self, target: &wgpu::Buffer, mut address: u32, mut words: &[u32]) {
+        while !self.piece.take(&mut address, &mut words) {
+            self.close_piece(target);
         }
     }
 
-    pub(super) fn write_all(&mut self, target: &wgpu::Buffer, writes: Writes) {
-        if self.make_room(target, writes.runs.len(), writes.words.len()) {
-            self.gathered_len = [self.gathered_len[0] + writes.runs.len(), self.gathered_len[1] + writes.words.len()];
-            return self.gathered.push(writes);
-        }
-        writes.runs.iter().fold(0, |start, &[address, len]| {
-            self.write(target, address, &writes.words[start..][..len as usize]);
-            start + len as usize
+    fn close_piece(&mut self, target: &wgpu::Buffer) {
+        let Some(mut batch) = self.take_batch() else { return *self.piece = Piece::EMPTY };
+        self.piece.empty_into(batch.view.slice(batch.pieces * PIECE_BYTES..(batch.pieces + 1) * PIECE_BYTES));
+        batch.pieces += 1;
+        if batch.pieces * PIECE_BYTES == batch.view.len() { self.send(target, batch) } else { self.open = Some(batch) }
+    }
+
+    /// Sends one batch of its own, which tasks fill on every core.
+    pub(super) fn share<T: Send, R: Send>(
+        &mut self,
+        target: &wgpu::Buffer,
+        tasks: Vec<T>,
+        work: impl Fn(T, &mut Writer) -> R + Sync,
+    ) -> Vec<R> {
+        self.flush(target);
+        let Some(mut batch) = self.take_batch() else { return Vec::new() };
+        let rooms: Vec<Room> = batch.view.slice(..).into_chunks().0.into_iter().collect();
+        let (all, free) = (rooms.len(), Mutex::new(rooms.into_iter()));
+        let results = parallel::map(tasks, |task| {
+            let mut writer = Writer { piece: Piece::EMPTY, room: None, free: &free };
+            let result = work(task, &mut writer);
+            writer.finish();
+            result
         });
+        batch.pieces = all - free.into_inner().len();
+        self.send(target, batch);
+        results
     }
 
     /// Replaces all of a small buffer, before whatever is encoded next.
     pub(super) fn write_whole(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Buffer, bytes: &[u8]) {
-        send(&mut self.belt, encoder, target, 0, &[bytes]);
-        self.belt.finish_and_recall_on_submit(encoder);
+        let Some(size) = BufferSize::new(bytes.len() as u64) else { return };
+        self.small_belt.write_buffer(encoder, target, 0, size).copy_from_slice(bytes);
+        self.small_belt.finish_and_recall_on_submit(encoder);
     }
 
     /// Call it between frames. After a burst it lets go of the memory that the belt would otherwise keep for good.
     pub(super) fn rest(&mut self, target: &wgpu::Buffer) {
+        self.flush(target);
         if self.batch - std::mem::replace(&mut self.rested, self.batch) > BURST {
             self.belt = StagingBelt::new(self.gpu.device.clone(), self.staging.size());
         }
@@ -142,55 +198,21 @@ impl Uploads {
     }
 
     pub(super) fn flush(&mut self, target: &wgpu::Buffer) {
-        let (group, first_word) = (self.bind(target), 3 * self.most_runs as u32);
-        let all = || self.gathered.iter().chain([&self.own]);
-        let (mut runs, mut end) = (Vec::with_capacity(self.gathered_len[0] + self.own.runs.len()), first_word);
-        for &[address, len] in all().flat_map(|writes| &writes.runs) {
-            runs.push([end, address, len]);
-            end += len;
+        if !self.piece.is_empty() {
+            self.close_piece(target);
         }
-        if !runs.is_empty() {
-            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            let words: Vec<_> = all().map(|writes| bytemuck::cast_slice(&writes.words)).collect();
-            send(&mut self.belt, &mut encoder, &self.staging, 0, &[bytemuck::cast_slice(&runs)]);
-            send(&mut self.belt, &mut encoder, &self.staging, 4 * u64::from(first_word), &words);
-            self.belt.finish_and_recall_on_submit(&encoder);
-            dispatch_workgroups(&mut encoder, "scatter", &self.pipeline, &[&group], UVec2::new(runs.len() as u32, 1));
-            self.gpu.queue.submit([encoder.finish()]);
-            self.sent_bytes += 4 * (3 * runs.len() as u64 + u64::from(end - first_word));
-            self.batch += 1;
-        }
-        self.own.runs.clear();
-        self.own.words.clear();
-        (self.gathered, self.gathered_len) = Default::default();
+        self.open.take().into_iter().for_each(|batch| self.send(target, batch));
     }
-}
 
-/// Copies some parts to a buffer, one after the other.
-fn send(
-    belt: &mut StagingBelt,
-    encoder: &mut wgpu::CommandEncoder,
-    target: &wgpu::Buffer,
-    offset: u64,
-    parts: &[&[u8]],
-) {
-    let len: usize = parts.iter().map(|part| part.len()).sum();
-    let Some(size) = wgpu::BufferSize::new(len as u64) else { return };
-    let mut view = belt.write_buffer(encoder, target, offset, size);
-    let fill = |mut target: wgpu::WriteOnly<[u8]>, mut skipped: usize| {
-        for part in parts {
-            let rest = part.get(skipped..).unwrap_or_default();
-            let (mut filled, unfilled) = {
-                let len = rest.len().min(target.len());
-                target.split_at(len)
-            };
-            filled.copy_from_slice(&rest[..filled.len()]);
-            (target, skipped) = (unfilled, skipped.saturating_sub(part.len()));
-        }
-    };
-    let shared = if len < PIECES_WORTH_SHARING * PIECE { 0 } else { len - len % PIECE };
-    let (pieces, rest) = view.slice(..).split_at(shared);
-    let pieces = pieces.into_chunks::<PIECE>().0.into_iter().enumerate().collect();
-    parallel::map(pieces, |(index, piece)| fill(piece.into(), index * PIECE));
-    fill(rest, shared);
+    fn send(&mut self, target: &wgpu::Buffer, Batch { view, buffer, pieces }: Batch) {
+        drop(view);
+        let (group, bytes) = (self.bind(target), (pieces * PIECE_BYTES) as u64);
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(&buffer, 0, &self.staging, 0, bytes);
+        self.belt.finish_and_recall_on_submit(&encoder);
+        dispatch_workgroups(&mut encoder, "scatter", &self.pipeline, &[&group], UVec2::new(pieces as u32, 1));
+        self.gpu.queue.submit([encoder.finish()]);
+        self.sent_bytes += bytes;
+        self.batch += 1;
+    }
 }

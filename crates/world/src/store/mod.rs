@@ -2,6 +2,7 @@
 //!
 //! A block is looked for in RAM, then in the spill or the saved file, and then asked of the generator.
 
+mod budget;
 #[cfg(feature = "native")]
 mod file;
 mod loan;
@@ -11,13 +12,15 @@ mod storage;
 
 use std::sync::Arc;
 
-use bytesize::ByteSize;
 use glam::IVec3;
 use rustc_hash::FxHashMap;
 
 #[cfg(feature = "native")]
 pub use self::file::FileStorage;
-use self::loan::Loan;
+use self::{
+    budget::{BOOKKEEPING, Budget},
+    loan::Loan,
+};
 pub use self::{
     source::Generator,
     storage::{MemoryStorage, Storage},
@@ -28,10 +31,10 @@ pub(crate) use self::{
 };
 use crate::{
     VoxelBox, WorldOptions,
-    error::{Result, WorldError},
+    error::Result,
     parallel,
     ranges::Ranges,
-    voxels::{Bits, Block, BlockKey, Grid},
+    voxels::{Block, BlockKey, Grid},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,42 +62,47 @@ pub(crate) struct Store {
     pub(crate) occupied: VoxelBox,
     /// Those at full resolution, if there is no generator.
     pub(crate) solid_voxels: u64,
-    /// The blocks that changed since a renderer last looked, with the entries that did.
-    pub(crate) changes: FxHashMap<BlockKey, Bits>,
+    /// The blocks that changed since a renderer last looked, and a bit for each block that says if it is one.
+    changes: Vec<BlockKey>,
+    is_changed: Vec<u64>,
     pub(crate) bytes_read: u64,
     states: Vec<State>,
     cache: FxHashMap<BlockKey, Cached>,
     stored: FxHashMap<BlockKey, Stored>,
     spill: Option<Arc<dyn Storage>>,
     spill_space: Ranges,
-    pub(crate) ram: u64,
+    pub(crate) budget: Budget,
+    /// By the blocks in RAM, without their bookkeeping.
     held: u64,
     clock: u64,
 }
 
 impl Store {
-    pub(crate) fn new(grid: Grid, generator: Option<Arc<dyn Generator>>, options: &WorldOptions) -> Self {
+    pub(crate) fn new(grid: Grid, generator: Option<Arc<dyn Generator>>, options: &WorldOptions) -> Result<Self> {
+        let budget = Budget::new(&grid, options);
+        budget.room(0)?;
         let mut store = Self {
+            is_changed: vec![0; grid.len().div_ceil(64)],
             states: vec![State::Empty; grid.len()],
             grid,
             generator: generator.clone(),
             file: None,
             occupied: VoxelBox::default(),
             solid_voxels: 0,
-            changes: FxHashMap::default(),
+            changes: Vec::new(),
             bytes_read: 0,
             cache: FxHashMap::default(),
             stored: FxHashMap::default(),
             spill: options.spill.clone(),
             spill_space: Ranges::default(),
-            ram: options.ram,
+            budget,
             held: 0,
             clock: 0,
         };
         if let Some(generator) = generator {
             store.survey(&*generator, store.grid.root());
         }
-        store
+        Ok(store)
     }
 
     fn survey(&mut self, generator: &dyn Generator, key: BlockKey) {
@@ -135,16 +143,44 @@ impl Store {
     }
 
     pub(crate) fn held_bytes(&self) -> u64 {
-        self.held + self.states.len() as u64
+        self.cached_bytes() + self.list_bytes() + self.budget.index
     }
 
     pub(crate) fn spilled_bytes(&self) -> u64 {
         self.spill_space.end()
     }
 
-    /// How many blocks can be worked on at once within the budget, however full they are.
-    pub(crate) fn batch_len(&self) -> usize {
-        (self.ram / (8 * Block::MOST_WORDS as u64)).clamp(1, 1 << 15) as usize
+    fn cached_bytes(&self) -> u64 {
+        self.held + BOOKKEEPING * self.cache.len() as u64
+    }
+
+    fn list_bytes(&self) -> u64 {
+        BOOKKEEPING * self.stored.len() as u64 + size_of::<BlockKey>() as u64 * self.changes.capacity() as u64
+    }
+
+    /// Counts what the world holds outside the store, and fails if the budget cannot hold that.
+    pub(crate) fn hold_beside(&mut self, bytes: u64) -> Result<()> {
+        self.budget.beside = bytes;
+        self.budget.room(self.list_bytes()).map(drop)
+    }
+
+    fn is_listed_as_changed(&self, index: usize) -> bool {
+        self.is_changed[index / 64] >> (index % 64) & 1 == 1
+    }
+
+    fn note_change(&mut self, key: BlockKey, index: usize) {
+        if !self.is_listed_as_changed(index) {
+            self.is_changed[index / 64] |= 1 << (index % 64);
+            self.changes.push(key);
+        }
+    }
+
+    /// The blocks that changed since the last call. Until the next edit, each knows its [patches](Block::patches).
+    pub(crate) fn take_changes(&mut self) -> Vec<BlockKey> {
+        if !self.changes.is_empty() {
+            self.is_changed.fill(0);
+        }
+        std::mem::take(&mut self.changes)
     }
 
     /// Keeps a block in RAM for longer than those used before.
@@ -182,7 +218,7 @@ impl Store {
         self.bytes_read += from.map_or(0, |stored| stored.record.len);
         if block.is_empty() {
             self.states[self.grid.index(key)] = State::Empty;
-            self.changes.entry(key).or_default();
+            self.note_change(key, self.grid.index(key));
         } else {
             self.held += block.held_bytes();
             self.cache.insert(key, Cached { block: Some(Box::new(block)), used: self.clock, is_dirty: false });
@@ -190,14 +226,8 @@ impl Store {
         Ok(())
     }
 
-    /// Makes room, and then brings blocks into RAM.
-    pub(crate) fn load(&mut self, keys: impl IntoIterator<Item = BlockKey>) -> Result<()> {
-        self.trim()?;
-        self.load_more(keys)
-    }
-
     /// Brings blocks into RAM, and lets go of none.
-    pub(crate) fn load_more(&mut self, keys: impl IntoIterator<Item = BlockKey>) -> Result<()> {
+    pub(crate) fn load(&mut self, keys: impl IntoIterator<Item = BlockKey>) -> Result<()> {
         let fetches = keys.into_iter().filter_map(|key| Some((key, self.fetch(key)?))).collect();
         parallel::map(fetches, |(key, fetch)| fetch.run(key)).into_iter().try_for_each(|fetched| self.accept(fetched))
     }
@@ -205,9 +235,9 @@ impl Store {
     /// Loads blocks a batch at a time, and shows those that are not empty to `visit`, with their low corners.
     pub(crate) fn visit(&mut self, region: VoxelBox, mut visit: impl FnMut(IVec3, &Block)) -> Result<()> {
         let keys: Vec<_> = self.grid.keys_in(region).filter(|&key| self.is_filled(key)).collect();
-        for batch in keys.chunks(self.batch_len()) {
+        for batch in keys.chunks(self.budget.batch_len()) {
             self.drop_clean();
-            self.load_more(batch.iter().copied())?;
+            self.load(batch.iter().copied())?;
             let blocks = batch.iter().filter_map(|&key| Some((self.grid.region(key).min, self.get(key)?)));
             blocks.for_each(|(corner, block)| visit(corner, block));
         }
@@ -216,12 +246,14 @@ impl Store {
 
     /// Gets within the budget for a reader, whom a spill that fails must not stop: the edits just stay in RAM.
     pub(crate) fn drop_clean(&mut self) {
-        self.trim().ok();
+        self.trim(0).ok();
     }
 
     /// Gets within the budget by dropping the blocks that were used longest ago. Edited ones are spilled first.
-    fn trim(&mut self) -> Result<()> {
-        if self.held <= self.ram {
+    /// It leaves `spare` bytes.
+    pub(crate) fn trim(&mut self, spare: u64) -> Result<()> {
+        let room = self.budget.room(self.list_bytes() + spare)?;
+        if self.cached_bytes() <= room {
             return Ok(());
         }
         let mut by_age: Vec<_> = self.cache.iter().map(|(key, cached)| (cached.used, *key, cached.is_dirty)).collect();
@@ -229,7 +261,7 @@ impl Store {
         let mut failure = None;
         for (_, key, is_dirty) in by_age {
             // Going well under the budget makes the sorting rare.
-            if self.held <= self.ram - self.ram / 8 {
+            if self.cached_bytes() <= room - room / 8 {
                 break;
             }
             if is_dirty && failure.is_none() {
@@ -240,10 +272,7 @@ impl Store {
                     self.cache.remove(&key).and_then(|cached| cached.block).map_or(0, |block| block.held_bytes());
             }
         }
-        failure.filter(|_| self.held > self.ram).map_or(Ok(()), |cause| {
-            let ram = ByteSize(self.ram);
-            Err(WorldError::Limit(format!("the edits fill the RAM budget of {ram}, and cannot be spilled: {cause}")))
-        })
+        failure.filter(|_| self.cached_bytes() > room).map_or(Ok(()), |cause| Err(self.budget.unspilled(cause)))
     }
 
     fn spill(&mut self, key: BlockKey) -> std::io::Result<()> {

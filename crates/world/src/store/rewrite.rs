@@ -2,7 +2,7 @@
 
 use glam::IVec3;
 
-use super::{Loan, Store};
+use super::{Budget, Loan, Store};
 use crate::{
     BLOCK, BRICK, Brick, VoxelBox, brick_offset,
     error::Result,
@@ -15,11 +15,19 @@ use crate::{
 
 const BOXES_A_TASK: usize = 1024;
 
+/// A box, by its index, and a block of the finest level in which it touches at most so many bricks.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Touch {
+    key: BlockKey,
+    index: u32,
+    bricks: u32,
+}
+
 /// A block that an edit touches. It is followed by those under it.
 struct Node<'a> {
     loan: Loan,
-    /// On the finest level, the boxes that touch it, by their indices.
-    boxes: &'a [(BlockKey, usize)],
+    /// On the finest level, the boxes that touch it.
+    touches: &'a [Touch],
 }
 
 /// What a block hands to its parent.
@@ -43,55 +51,69 @@ impl Store {
     /// Shows `paint` each brick that the boxes touch, once, with its low corner and its voxels that are in them.
     ///
     /// Blocks go in batches, and whatever can fail comes before a batch changes. So after an error, all levels still
-    /// agree, and `results` holds what `paint` returned for the batches that were done.
+    /// agree. After each batch, `done` is given what `paint` returned.
     pub(crate) fn rewrite<R: Send>(
         &mut self,
         boxes: &[VoxelBox],
         only_solid: bool,
         paint: impl Fn(IVec3, &mut Brick, &Bits) -> Option<R> + Sync,
-        results: &mut Vec<R>,
+        mut done: impl FnMut(Vec<R>),
     ) -> Result<()> {
         let always_passes_up = self.generator.is_some();
         let (store, skips_air) = (&*self, only_solid && !always_passes_up);
         let touches = |first: usize| {
             let mut touched = Vec::new();
-            for (index, &region) in boxes.iter().enumerate().skip(first).take(BOXES_A_TASK) {
+            for (&region, index) in boxes[first..].iter().zip(first as u32..).take(BOXES_A_TASK) {
                 let keys = store.grid.keys_in(region).filter(|&key| !skips_air || store.is_filled(key));
-                keys.for_each(|key| touched.push((key, index)));
+                let bricks = region.intersection(store.grid.bounds).cells(BRICK).count().min(512) as u32;
+                keys.for_each(|key| touched.push(Touch { key, index, bricks }));
             }
             touched
         };
         let mut touched = parallel::map((0..boxes.len()).step_by(BOXES_A_TASK).collect(), touches).concat();
         parallel::sort(&mut touched);
-        let by_block: Vec<_> = touched.chunk_by(|a, b| a.0 == b.0).collect();
+        let mut by_block = touched.chunk_by(|a, b| a.key == b.key).peekable();
 
-        for batch in by_block.chunks(self.batch_len()) {
-            let tree = with_ancestors(batch, self.grid.root());
-            self.load(tree.iter().map(|(key, _)| *key))?;
-            let mut nodes: Vec<_> = tree.into_iter().map(|(key, boxes)| Node { loan: self.lend(key), boxes }).collect();
-            let edit = Edit { grid: &self.grid, boxes, paint: &paint, occupied: self.occupied, always_passes_up };
-            let outcome = edit.apply(&mut nodes);
-            self.occupied = outcome.occupied;
-            results.extend(outcome.results);
+        while by_block.peek().is_some() {
+            self.trim(size_of_val(&touched[..]) as u64)?;
+            let mut nodes = self.lend_batch(
+                &mut by_block,
+                (2 * touched.len()).min((self.budget.share() / Block::MOST_GROWTH) as usize),
+            );
+            let outcome = self.load_lent(nodes.iter_mut().map(|node| &mut node.loan)).map(|()| {
+                Edit { grid: &self.grid, boxes, paint: &paint, occupied: self.occupied, always_passes_up }
+                    .apply(&mut nodes)
+            });
             nodes.into_iter().for_each(|node| self.take_back(node.loan));
+            let outcome = outcome?;
+            self.occupied = outcome.occupied;
+            done(outcome.results);
         }
         Ok(())
     }
-}
 
-/// The tree over some sorted blocks of the finest level, each block before those under it.
-fn with_ancestors<'a>(blocks: &[&'a [(BlockKey, usize)]], root: BlockKey) -> Vec<(BlockKey, &'a [(BlockKey, usize)])> {
-    let (mut tree, mut previous) = (Vec::with_capacity(2 * blocks.len()), None::<BlockKey>);
-    for &boxes in blocks {
-        let (start, mut key, mut other) = (tree.len(), boxes[0].0, previous.replace(boxes[0].0));
-        tree.push((key, boxes));
-        while key != root && other.map(BlockKey::parent) != Some(key.parent()) {
-            (key, other) = (key.parent(), other.map(BlockKey::parent));
-            tree.push((key, &[]));
+    /// The tree over as many sorted blocks of the finest level as the budget allows, each block before those under it.
+    fn lend_batch<'a>(&mut self, blocks: &mut impl Iterator<Item = &'a [Touch]>, expected: usize) -> Vec<Node<'a>> {
+        let (mut nodes, mut previous, mut bytes, root) =
+            (Vec::with_capacity(expected), None::<BlockKey>, 0, self.grid.root());
+        let threads = parallel::threads();
+        while bytes <= self.budget.share()
+            && let Some(touches) = blocks.next()
+        {
+            let (start, mut key, mut other) = (nodes.len(), touches[0].key, previous.replace(touches[0].key));
+            nodes.push(Node { loan: self.lend(key), touches });
+            while key != root && other.map(BlockKey::parent) != Some(key.parent()) {
+                (key, other) = (key.parent(), other.map(BlockKey::parent));
+                nodes.push(Node { loan: self.lend(key), touches: &[] });
+            }
+            nodes[start..].reverse();
+            bytes += self.budget.of_bricks(touches.iter().map(|touch| u64::from(touch.bricks)).sum());
+            bytes += (start..nodes.len())
+                .map(|at| Budget::of_block(at < threads, self.must_load(&nodes[at].loan)))
+                .sum::<u64>();
         }
-        tree[start..].reverse();
+        nodes
     }
-    tree
 }
 
 impl<R: Send, F: Fn(IVec3, &mut Brick, &Bits) -> Option<R> + Sync> Edit<'_, F> {
@@ -103,8 +125,9 @@ impl<R: Send, F: Fn(IVec3, &mut Brick, &Bits) -> Option<R> + Sync> Edit<'_, F> {
         if key.level() == 0 {
             let corner = self.grid.region(key).min;
             let within = VoxelBox::cube(corner, BLOCK).intersection(self.grid.bounds);
-            let bricks =
-                bricks_in(node.boxes.iter().map(|&(_, index)| self.boxes[index].intersection(within).moved(-corner)));
+            let bricks = bricks_in(
+                node.touches.iter().map(|touch| self.boxes[touch.index as usize].intersection(within).moved(-corner)),
+            );
             outcome.halved = self.rewrite_block(&mut node.loan, &bricks, |index, inside, voxels| {
                 let corner = corner + BRICK * brick_offset(index);
                 outcome.results.extend((self.paint)(corner, voxels, inside));

@@ -9,20 +9,38 @@ use super::{
     material, world_from_vox,
 };
 use crate::{
-    Material, Palette, SparseVoxels, Storage, VoxelBox, World, WorldOptions,
+    BRICK, Material, Palette, SparseVoxels, Storage, VoxelBox, World, WorldOptions,
     error::{Result, WorldError, require},
     parallel,
 };
 
 const MOST_VOXELS: u64 = 1 << 34;
-/// What one model takes at most while it is placed.
-const PLACING_BYTES: u64 = 96 << 20;
+/// For each brick of what is being placed, in lists that double.
+const PLACING_BYTES: u64 = 1280;
+const ROWS_A_READ: usize = 4096;
+const MOST_AT_ONCE: usize = 32;
 
 #[derive(Clone, Copy)]
 struct StoredModel {
     size: IVec3,
     rows_at: u64,
     count: usize,
+}
+
+impl StoredModel {
+    fn most_bytes(self) -> u64 {
+        PLACING_BYTES * (self.size / BRICK + 2).as_u64vec3().element_product().min(self.count as u64)
+    }
+
+    /// Runs of its rows, each of which can be placed within so many bytes.
+    fn pieces(self, bytes: u64) -> impl Iterator<Item = Self> {
+        let rows = if self.most_bytes() <= bytes { self.count } else { (bytes / PLACING_BYTES) as usize };
+        (0..self.count).step_by(rows).map(move |first| Self {
+            rows_at: self.rows_at + 4 * first as u64,
+            count: rows.min(self.count - first),
+            ..self
+        })
+    }
 }
 
 #[derive(Default)]
@@ -57,8 +75,19 @@ pub fn read(file: &dyn Storage, options: &WorldOptions) -> Result<World> {
     });
     let bounds = corners.reduce(VoxelBox::union).unwrap_or(VoxelBox::cube(IVec3::ZERO, 1));
     let mut world = World::new(bounds, palette, options)?;
-    for batch in placements.chunks((options.ram / PLACING_BYTES).clamp(1, 32) as usize) {
-        for voxels in parallel::map(batch.into(), |(model, transform)| place(file, model, transform)) {
+    let share = world.store.budget.share();
+    let pieces =
+        placements.iter().flat_map(|&(model, transform)| model.pieces(share).map(move |piece| (piece, transform)));
+    let mut pieces = pieces.peekable();
+    while pieces.peek().is_some() {
+        // Nothing draws the world yet, so these take the place of a renderer's loads.
+        let mut bytes = 0;
+        let mut fits = |(piece, _): &(StoredModel, _)| {
+            bytes += piece.most_bytes();
+            bytes <= share
+        };
+        let batch = std::iter::from_fn(|| pieces.next_if(&mut fits)).take(MOST_AT_ONCE).collect();
+        for voxels in parallel::map(batch, |(piece, transform)| place(file, piece, transform)) {
             world.paste(&voxels?)?;
         }
     }
@@ -67,15 +96,17 @@ pub fn read(file: &dyn Storage, options: &WorldOptions) -> Result<World> {
 }
 
 fn place(file: &dyn Storage, model: StoredModel, transform: Transform) -> Result<SparseVoxels> {
-    let mut rows = vec![[0u8; 4]; model.count];
-    file.read_at(model.rows_at, rows.as_flattened_mut())?;
-    let mut voxels = SparseVoxels::default();
-    for [x, y, z, value] in rows {
-        let voxel = IVec3::new(x.into(), y.into(), z.into());
-        if voxel.cmpge(model.size).any() {
-            return Err(WorldError::Damaged(format!("voxel {voxel} lies outside its model of {}", model.size)));
+    let (mut voxels, mut rows) = (SparseVoxels::default(), [[0u8; 4]; ROWS_A_READ]);
+    for first in (0..model.count).step_by(ROWS_A_READ) {
+        let rows = &mut rows[..ROWS_A_READ.min(model.count - first)];
+        file.read_at(model.rows_at + 4 * first as u64, rows.as_flattened_mut())?;
+        for &mut [x, y, z, value] in rows {
+            let voxel = IVec3::new(x.into(), y.into(), z.into());
+            if voxel.cmpge(model.size).any() {
+                return Err(WorldError::Damaged(format!("voxel {voxel} lies outside its model of {}", model.size)));
+            }
+            voxels.set(world_from_vox(transform.place(voxel, model.size)), value);
         }
-        voxels.set(world_from_vox(transform.place(voxel, model.size)), value);
     }
     Ok(voxels)
 }

@@ -10,6 +10,9 @@ use crate::{
     error::{Result, WorldError},
 };
 
+/// For each voxel of the model that is being written: its copy, its row and its chunk.
+const WRITING_BYTES: u64 = 15;
+
 /// Something that a `.vox` file cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -54,8 +57,10 @@ pub fn write(world: &mut World, region: VoxelBox, out: &mut (impl Write + Seek))
     };
     world.without_stamps(|world| {
         let mut is_blank = true;
-        for corner in region.corners(MODEL_SIDE) {
-            let voxels = world.copy(VoxelBox::cube(corner, MODEL_SIDE).intersection(region))?;
+        // No edit is under way, so a model takes the place of a batch of them.
+        let side = MODEL_SIDE.min(1 << ((world.store.budget.share() / WRITING_BYTES).ilog2() / 3));
+        for corner in region.corners(side) {
+            let voxels = world.copy(VoxelBox::cube(corner, side).intersection(region))?;
             if let Some(bounds) = Some(voxels.bounds()).filter(|bounds| !bounds.is_empty()) {
                 model(bounds, &mut voxels.iter())?;
                 is_blank = false;

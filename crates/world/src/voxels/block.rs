@@ -7,15 +7,19 @@ use range_alloc::RangeAllocator;
 
 use super::{
     BRICK, Brick, VoxelBox,
-    brick::{self, AIR, Entry, FIRST_RECORD, index_in_cube},
+    brick::{self, AIR, Entry, FIRST_RECORD, MOST_RECORD_WORDS, index_in_cube},
     brick_offset,
     cubes::free_cubes,
+    octets,
 };
 
 /// The voxels along the side of a block.
 pub const BLOCK: i32 = 64;
 const ENTRIES: usize = FIRST_RECORD as usize;
-const MOST_RECORD_WORDS: usize = 16 + 128;
+/// The most words that a block takes ahead of need.
+const MOST_SLACK: usize = 2048;
+/// Each record may have a hole before it, in a list that doubles.
+const HOLE_BYTES: usize = 16;
 
 /// A bit for each cell of a cube of 8³.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -61,6 +65,8 @@ pub(crate) struct Block {
     live: u32,
     solid: u32,
     occupied: Bits,
+    /// The entries that a copy lacks, while the store lists the block as changed.
+    pub(crate) unsent: Bits,
 }
 
 fn fresh_layout() -> u64 {
@@ -72,6 +78,13 @@ impl Block {
     /// With no holes, and every brick as large as one can be.
     pub(crate) const MOST_WORDS: usize = ENTRIES * (1 + MOST_RECORD_WORDS);
 
+    /// The most [held](Self::held_bytes) by one that is compact.
+    pub(crate) const MOST_BYTES: u64 = (4 * Self::MOST_WORDS + size_of::<Self>()) as u64;
+
+    /// An edit adds at most this to what is held, and then [`Self::BRICK_BYTES`] for each brick.
+    pub(crate) const MOST_GROWTH: u64 = (4 * (ENTRIES + MOST_SLACK) + HOLE_BYTES * ENTRIES + size_of::<Self>()) as u64;
+    pub(crate) const BRICK_BYTES: u64 = 4 * MOST_RECORD_WORDS as u64;
+
     pub(crate) fn empty() -> Self {
         Self {
             words: vec![0; ENTRIES],
@@ -80,6 +93,7 @@ impl Block {
             live: FIRST_RECORD,
             solid: 0,
             occupied: Bits::default(),
+            unsent: Bits::default(),
         }
     }
 
@@ -115,18 +129,16 @@ impl Block {
         (block.live as usize == block.words.len()).then_some(block)
     }
 
-    /// The words that a copy needs after these entries changed, as runs with their offsets.
-    pub(crate) fn patches(&self, changed: Bits) -> impl Iterator<Item = (usize, &[u32])> {
-        // A run costs three words beside its own.
-        let is_sparse = changed.iter().nth(ENTRIES / 8).is_none();
-        let entries =
-            if is_sparse { changed } else { Bits::default() }.iter().map(|index| (index, &self.words[index..=index]));
-        let records = changed
-            .iter()
-            .filter_map(|index| Some((self.entry(index).offset(), self.entry(index).record(&self.words)?.0)));
-        entries
-            .chain((!is_sparse).then(|| (0, &self.words[..ENTRIES])))
-            .chain(records.filter(|(_, record)| !record.is_empty()))
+    /// The words that a copy lacks, as runs with their offsets.
+    pub(crate) fn patches(&self) -> impl Iterator<Item = (usize, &[u32])> {
+        let entries = self.unsent.0.iter().zip((0..).step_by(64)).filter_map(|(bits, layer)| {
+            let (last, first) = (layer + bits.checked_ilog2()? as usize, layer + bits.trailing_zeros() as usize);
+            Some((first, &self.words[first..=last]))
+        });
+        let filled = Bits(std::array::from_fn(|z| self.unsent.0[z] & self.occupied.0[z])).iter();
+        entries.chain(
+            filled.filter_map(|index| Some((self.entry(index).offset(), self.entry(index).record(&self.words)?.0))),
+        )
     }
 
     pub(crate) fn words(&self) -> &[u32] {
@@ -142,7 +154,9 @@ impl Block {
     }
 
     pub(crate) fn held_bytes(&self) -> u64 {
-        (4 * self.words.capacity() + size_of::<Self>()) as u64
+        let holes =
+            self.space.as_ref().map_or(0, |_| self.occupied.0.iter().map(|bits| bits.count_ones() as usize).sum());
+        (4 * self.words.capacity() + HOLE_BYTES * holes + size_of::<Self>()) as u64
     }
 
     pub(crate) fn solid_voxels(&self) -> u32 {
@@ -205,11 +219,12 @@ impl Block {
     }
 
     fn mend_cubes(&mut self, changed: &mut Bits) {
-        for (index, (entry, cubes)) in self.words.iter_mut().zip(free_cubes(&self.occupied)).enumerate() {
-            if Entry(*entry).is_empty() && std::mem::replace(entry, cubes) != cubes {
-                changed.set(index, true);
-            }
+        let (cubes, mut differ) = (free_cubes(&self.occupied), [0u8; ENTRIES]);
+        for ((entry, &cubes), differs) in self.words.iter_mut().zip(&cubes).zip(&mut differ) {
+            let mended = if Entry(*entry).is_empty() { cubes } else { *entry };
+            *differs = u8::from(std::mem::replace(entry, mended) != mended);
         }
+        changed.add(&Bits(bytemuck::cast(bytemuck::cast::<_, [u64; 64]>(differ).map(octets::mask_of))));
     }
 }
 
@@ -244,7 +259,7 @@ impl Editor<'_> {
             let end = block.words.len().max(offset + record.len());
             if end > block.words.capacity() {
                 // Doubling would leave half of the RAM budget idle.
-                block.words.reserve_exact(end + end / 4 - block.words.len());
+                block.words.reserve_exact(end + MOST_SLACK.min(end / 4) - block.words.len());
             }
             block.words.resize(end, 0);
         }

@@ -5,7 +5,10 @@
 
 use glam::IVec3;
 
-use super::VoxelBox;
+use super::{
+    Bits, VoxelBox,
+    octets::{self, Pattern},
+};
 
 /// The voxels along the side of a brick.
 pub const BRICK: i32 = 8;
@@ -19,6 +22,12 @@ pub(crate) const AIR: Brick = [0; 512];
 pub(crate) const FIRST_RECORD: u32 = 512;
 pub(crate) const WIDTH_SHIFT: u32 = 8;
 pub(crate) const OFFSET_SHIFT: u32 = 12;
+pub(crate) const MOST_RECORD_WORDS: usize = 16 + 128;
+/// Values are worked on in runs of this many, which the compiler turns into vectors.
+const RUN: usize = 32;
+
+/// The values of a brick's solid voxels in the order of its masks, and room to read or write past the last.
+type Values = [u8; 512 + RUN];
 
 /// The place within its brick of the voxel at an index of a [`Brick`].
 pub fn brick_offset(index: usize) -> IVec3 {
@@ -26,6 +35,7 @@ pub fn brick_offset(index: usize) -> IVec3 {
 }
 
 /// The index within its cube of 8³ of a voxel, a brick or a block.
+#[inline]
 pub(crate) fn index_in_cube(at: IVec3) -> usize {
     ((at.x & 7) | (at.y & 7) << 3 | (at.z & 7) << 6) as usize
 }
@@ -68,7 +78,8 @@ impl Entry {
                 .filter(|_| self.is_empty() || self.0 & 0xff == 0xff);
         }
         let record = words.get(self.offset()..).filter(|_| matches!(self.width(), 0 | 1 | 2 | 4 | 8))?;
-        let solid: u32 = record.get(..self.mask_words())?.iter().map(|mask| mask.count_ones()).sum();
+        let masks = record.get(..self.mask_words())?.as_chunks::<2>().0;
+        let solid: u32 = masks.iter().map(|&mask| bytemuck::cast::<_, u64>(mask).count_ones()).sum();
         let len = self.mask_words() + palette_words(self.width()) + (solid * self.width()).div_ceil(32) as usize;
         Some((record.get(..len)?, solid))
     }
@@ -82,22 +93,24 @@ impl Entry {
         if let Some(value) = self.uniform() {
             return [value; 512];
         }
-        // With a copy for each width, the shifts are constants.
+        let (record, solid) = self.record(words).unwrap_or_default();
+        let (masks, colors): (&[u8], &[u8]) = bytemuck::cast_slice(record).split_at(4 * self.mask_words());
+        let ((palette, indices), mut values) = (colors.split_at(4 * palette_words(self.width())), [0; _]);
         match self.width() {
-            0 => self.unpack_at::<0>(words),
-            1 => self.unpack_at::<1>(words),
-            2 => self.unpack_at::<2>(words),
-            4 => self.unpack_at::<4>(words),
-            _ => self.unpack_at::<8>(words),
+            0 => values.fill(palette[0]),
+            1 => look_up::<8>(indices, palette, &mut values),
+            2 => look_up::<4>(indices, palette, &mut values),
+            4 => look_up::<2>(indices, palette, &mut values),
+            _ => values[..solid as usize].copy_from_slice(&indices[..solid as usize]),
         }
-    }
-
-    fn unpack_at<const WIDTH: u32>(self, words: &[u32]) -> Brick {
-        let ((masks, colors), mut voxels, mut rank) = (words[self.offset()..].split_at(self.mask_words()), AIR, 0);
-        for (cell, &[low, high]) in set_bits((self.0 & 0xff).into()).zip(masks.as_chunks().0) {
-            for bit in set_bits(u64::from(high) << 32 | u64::from(low)) {
-                voxels[voxel_index(cell, bit)] = value(colors, WIDTH, rank);
-                rank += 1;
+        let (mut voxels, mut rank) = (AIR, 0);
+        let fours = voxels.as_chunks_mut::<4>().0;
+        for (cell, masks) in set_bits((self.0 & 0xff).into()).zip(masks.as_chunks::<8>().0) {
+            for (octet, pattern) in masks.iter().map(|&mask| Pattern::of(mask)).enumerate() {
+                let gathered = u64::from_le(bytemuck::pod_read_unaligned(&values[rank..rank + 8]));
+                let first = first_four(cell, octet);
+                [fours[first], fours[first + 2]] = bytemuck::cast(pattern.scatter(gathered));
+                rank += pattern.count();
             }
         }
         voxels
@@ -143,18 +156,18 @@ fn mask_place(index: usize) -> (usize, usize) {
     ((x >> 2) << 1 | (y >> 2) << 2 | (z >> 2) << 3 | (z >> 1 & 1), (x & 3) | (y & 3) << 2 | (z & 1) << 4)
 }
 
-/// The voxel that a bit of a cell's mask stands for.
+/// A byte of a cell's mask stands for two rows of four voxels. This is the first, and the second is two fours on.
 #[inline]
-fn voxel_index(cell: usize, bit: usize) -> usize {
-    const WITHIN_CELL: [u8; 64] = {
-        let (mut table, mut bit) = ([0; 64], 0);
-        while bit < 64 {
-            table[bit as usize] = (bit & 3) | (bit & 12) << 1 | (bit & 48) << 2;
-            bit += 1;
-        }
-        table
-    };
-    (cell & 1) << 2 | (cell & 2) << 4 | (cell & 4) << 6 | usize::from(WITHIN_CELL[bit])
+fn first_four(cell: usize, octet: usize) -> usize {
+    (cell & 1) | (cell & 2) << 2 | (cell & 4) << 4 | (octet & 1) << 2 | (octet & 6) << 3
+}
+
+fn look_up<const PER_BYTE: usize>(indices: &[u8], palette: &[u8], values: &mut Values) {
+    let (width, mut colors) = (8 / PER_BYTE, [0; 16]);
+    colors[..palette.len()].copy_from_slice(palette);
+    for (values, &byte) in values.as_chunks_mut::<PER_BYTE>().0.iter_mut().zip(indices) {
+        *values = std::array::from_fn(|at| colors[usize::from(byte) >> (at * width) & ((1 << width) - 1)]);
+    }
 }
 
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
@@ -169,12 +182,6 @@ fn rows(voxels: &Brick) -> [u64; 64] {
     bytemuck::cast::<_, [[u8; 8]; 64]>(*voxels).map(u64::from_le_bytes)
 }
 
-/// 1 in each byte that is not 0.
-fn solid_bytes(row: u64) -> u64 {
-    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-    ((((row & LOW) + LOW) | row) & !LOW) >> 7
-}
-
 /// Returns the entry and the number of solid voxels. If it needs a record, that replaces `words`, and is still to be
 /// [placed](Entry::at).
 pub(crate) fn pack(voxels: &Brick, words: &mut Vec<u32>) -> (Entry, u32) {
@@ -182,55 +189,81 @@ pub(crate) fn pack(voxels: &Brick, words: &mut Vec<u32>) -> (Entry, u32) {
     if voxels[1..] == voxels[..511] {
         return if voxels[0] == 0 { (Entry(0), 0) } else { (Entry::new(0xff, 0, voxels[0].into()), 512) };
     }
-    let mut masks = [0u32; 16];
-    for (index, row) in rows(voxels).into_iter().enumerate() {
-        // The product gathers one bit from each byte into the top one.
-        let solid = (solid_bytes(row).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32;
-        let (word, bit) = mask_place(8 * index);
-        masks[word] |= (solid & 15) << bit;
-        masks[word + 2] |= (solid >> 4) << bit;
-    }
-
-    let (mut values, mut solid, mut is_used) = (AIR, 0, [false; 256]);
-    let (mut palette, mut colors) = ([0u8; 256], 0);
-    for (cell, &[low, high]) in masks.as_chunks().0.iter().enumerate() {
-        for bit in set_bits(u64::from(high) << 32 | u64::from(low)) {
-            let value = voxels[voxel_index(cell, bit)];
-            if !is_used[usize::from(value)] {
-                (is_used[usize::from(value)], palette[colors], colors) = (true, value, colors + 1);
-            }
-            (values[solid], solid) = (value, solid + 1);
+    let (fours, mut cells, mut solid) = (voxels.as_chunks::<4>().0, 0, 0);
+    let mut values: Values = [0; _];
+    for cell in 0..8 {
+        let octets: [u64; 8] = std::array::from_fn(|octet| {
+            let first = first_four(cell, octet);
+            bytemuck::cast([fours[first], fours[first + 2]])
+        });
+        if octets.iter().fold(0, |any, octet| any | octet) == 0 {
+            continue;
         }
-    }
-    let width = [0, 1, 2, 4].into_iter().find(|width| colors <= 1 << width).unwrap_or(8);
-
-    let mut cells = 0;
-    for (cell, pair) in masks.as_chunks::<2>().0.iter().enumerate().filter(|(_, pair)| **pair != [0; 2]) {
+        let mut masks = [0; 8];
+        for (mask, octet) in masks.iter_mut().zip(octets) {
+            *mask = octets::mask_of(octet);
+            let pattern = Pattern::of(*mask);
+            values[solid..solid + 8].copy_from_slice(&pattern.gather(octet).to_le_bytes());
+            solid += pattern.count();
+        }
         cells |= 1 << cell;
-        words.extend(pair);
+        words.extend(bytemuck::cast::<_, [u32; 2]>(masks));
     }
-    let mut index_of = [0; 256];
-    if width == 8 {
-        index_of = std::array::from_fn(|value| value as u8);
-    } else {
-        palette[..colors].iter().zip(0..).for_each(|(&value, index)| index_of[usize::from(value)] = index);
-        words.extend(palette.as_chunks().0[..palette_words(width)].iter().map(|&four| u32::from_le_bytes(four)));
-    }
+
+    // The last run is filled up with a value that it has anyway.
+    let first = values[0];
+    values[solid..solid + RUN].fill(first);
+    let runs = &values.as_chunks::<RUN>().0[..solid.div_ceil(RUN)];
+    let (palette, colors) = palette_of(runs).unwrap_or(([0; 16], 256));
+    let width = [0, 1, 2, 4].into_iter().find(|width| colors <= 1 << width).unwrap_or(8);
+    words.extend(&bytemuck::cast::<_, [u32; 4]>(palette)[..palette_words(width)]);
+    let start = words.len();
+    words.resize(start + runs.len() * width as usize, 0);
+    let indices = bytemuck::cast_slice_mut(&mut words[start..]);
     match width {
         0 => {}
-        1 => pack_indices::<32>(&values, solid, &index_of, words),
-        2 => pack_indices::<16>(&values, solid, &index_of, words),
-        4 => pack_indices::<8>(&values, solid, &index_of, words),
-        _ => pack_indices::<4>(&values, solid, &index_of, words),
+        1 => write_indices::<8>(runs.as_flattened(), &palette[..colors], indices),
+        2 => write_indices::<4>(runs.as_flattened(), &palette[..colors], indices),
+        4 => write_indices::<2>(runs.as_flattened(), &palette[..colors], indices),
+        _ => indices.copy_from_slice(runs.as_flattened()),
     }
+    words.truncate(start + (solid * width as usize).div_ceil(32));
     (Entry::new(cells, width, FIRST_RECORD), solid as u32)
 }
 
-/// The values after the first `count` are air, whose index is 0.
-fn pack_indices<const PER_WORD: usize>(values: &Brick, count: usize, index_of: &[u8; 256], words: &mut Vec<u32>) {
-    let join = |word: u32, &value: &u8| word << (32 / PER_WORD) | u32::from(index_of[usize::from(value)]);
-    let runs = &values.as_chunks::<PER_WORD>().0[..count.div_ceil(PER_WORD)];
-    words.extend(runs.iter().map(|run| run.iter().rev().fold(0, join)));
+/// The different values from the highest down, and their number, unless there are more than 16. None is 0.
+fn palette_of(runs: &[[u8; RUN]]) -> Option<([u8; 16], usize)> {
+    let (mut palette, mut last) = ([0; 16], 0u8);
+    for colors in 0.. {
+        // Counted from the last one found, those below it wrap round and come out on top.
+        let mut highest = [0; RUN];
+        for run in runs {
+            (0..RUN).for_each(|at| highest[at] = run[at].wrapping_sub(last).max(highest[at]));
+        }
+        let next = highest.into_iter().fold(0, u8::max).wrapping_add(last);
+        if colors > 0 && next >= last {
+            return Some((palette, colors));
+        }
+        (*palette.get_mut(colors)?, last) = (next, next);
+    }
+    None
+}
+
+fn write_indices<const PER_BYTE: usize>(values: &[u8], palette: &[u8], indices: &mut [u8]) {
+    let mut index_of = [0u8; 256];
+    palette.iter().zip(0..).for_each(|(&color, index)| index_of[usize::from(color)] = index);
+    for (byte, values) in indices.iter_mut().zip(values.as_chunks::<PER_BYTE>().0) {
+        *byte = values.iter().rfold(0, |byte, &value| byte << (8 / PER_BYTE) | index_of[usize::from(value)]);
+    }
+}
+
+/// Takes back what was done to a brick beyond some of its voxels.
+pub(crate) fn restore_outside(voxels: &mut Brick, before: &Brick, inside: &Bits) {
+    let masks: &[u8; 64] = bytemuck::cast_ref(&inside.0);
+    for ((row, before), &mask) in voxels.as_chunks_mut().0.iter_mut().zip(before.as_chunks().0).zip(masks) {
+        let kept = Pattern::of(mask).solid;
+        *row = (u64::from_le_bytes(*row) & kept | u64::from_le_bytes(*before) & !kept).to_le_bytes();
+    }
 }
 
 /// Puts the solid voxels of `top` over a brick.
@@ -244,14 +277,19 @@ pub(crate) type Halved = [[u8; 4]; 16];
 /// A coarse voxel is solid if any of its eight is, so that thin things stay. Upper ones give the colour, as they are
 /// the ones that are seen from afar.
 pub(crate) fn halve(voxels: &Brick) -> Halved {
-    let rows = rows(voxels);
-    let over = |top: u64, under: u64| top | (under & !(solid_bytes(top) * 0xff));
-    std::array::from_fn(|row| {
-        let first = (row & 3) * 2 + (row >> 2) * 16;
-        let row = over(over(rows[first + 1], rows[first + 9]), over(rows[first], rows[first + 8]));
-        let bytes = over(row, row >> 8).to_le_bytes();
-        [bytes[0], bytes[2], bytes[4], bytes[6]]
-    })
+    #[inline]
+    fn over<const N: usize>(top: &[u8; N], under: &[u8; N]) -> [u8; N] {
+        std::array::from_fn(|at| top[at] | u8::from(top[at] == 0).wrapping_neg() & under[at])
+    }
+    let mut halved = Halved::default();
+    for (target, [near, far]) in halved.as_chunks_mut::<4>().0.iter_mut().zip(voxels.as_chunks::<64>().0.as_chunks().0)
+    {
+        let rows: [u64; 8] = bytemuck::cast(over(near, far));
+        let [under, top] = [0, 1].map(|y| bytemuck::cast([rows[y], rows[y + 2], rows[y + 4], rows[y + 6]]));
+        let pairs: [u16; 16] = bytemuck::cast(over::<32>(&top, &under));
+        *target = bytemuck::cast(over(&pairs.map(|pair| pair as u8), &pairs.map(|pair| (pair >> 8) as u8)));
+    }
+    halved
 }
 
 /// The least box round the solid voxels of the brick at `corner`.
@@ -262,4 +300,36 @@ pub(crate) fn solid_bounds(corner: IVec3, voxels: &Brick) -> VoxelBox {
             (corner + brick_offset(8 * index), row.trailing_zeros() / 8, 8 - row.leading_zeros() / 8);
         bounds.union(VoxelBox::new(start + IVec3::X * first as i32, start + IVec3::new(end as i32, 1, 1)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_packed_brick_gives_its_voxels_back_at_the_least_width() {
+        for (colors, width) in [(1, 0), (2, 1), (3, 2), (4, 2), (5, 4), (16, 4), (17, 8), (255, 8)] {
+            for (lowest, spacing) in [(1, 1), (256 - colors, 2), (1, 3), (256 - colors, 13)] {
+                let is_solid = |at: usize| at < colors || (at.wrapping_mul(0x9e37_79b1) >> 11).is_multiple_of(spacing);
+                let voxels: Brick = std::array::from_fn(|at| u8::from(is_solid(at)) * (lowest + at % colors) as u8);
+                let mut record = Vec::new();
+                let (entry, solid) = pack(&voxels, &mut record);
+                let words = [&[0; FIRST_RECORD as usize][..], &record].concat();
+                assert_eq!((entry.width(), entry.record(&words)), (width, Some((&record[..], solid))));
+                assert_eq!(entry.unpack(&words), voxels);
+                assert_eq!(std::array::from_fn(|at| entry.get(&words, brick_offset(at))), voxels);
+            }
+        }
+    }
+
+    #[test]
+    fn a_coarse_voxel_takes_the_colour_of_an_upper_one() {
+        let mut voxels = AIR;
+        for (at, value) in [([2, 4, 6], 1), ([3, 5, 7], 2), ([7, 0, 1], 3)] {
+            voxels[index_in_cube(at.into())] = value;
+        }
+        let mut expected = Halved::default();
+        (expected[2 + 4 * 3][1], expected[0][3]) = (2, 3);
+        assert_eq!(halve(&voxels), expected);
+    }
 }

@@ -11,9 +11,9 @@ pub(crate) const CUBES_SHIFT: u32 = 8;
 /// The entries that the cells of a group have if they are empty. Bit `a` of an octant is set if it runs down axis `a`.
 pub(crate) fn free_cubes(occupied: &Bits) -> [u32; 512] {
     const FIRST_COLUMN: u64 = 0x0101_0101_0101_0101;
-    // Bit plane `3 * octant + n` holds bit `n` of that octant's sizes.
-    let mut planes = [[0u64; 8]; 24];
-    for (octant, sizes) in planes.as_chunks_mut::<3>().0.iter_mut().enumerate() {
+    // Each holds one bit of every entry.
+    let mut planes = [[0u64; 8]; 32];
+    for (octant, sizes) in planes[CUBES_SHIFT as usize..].as_chunks_mut::<3>().0.iter_mut().enumerate() {
         let mut blocked = occupied.0;
         for reach in 1..8u32 {
             let spread = blocked.map(|layer| {
@@ -29,25 +29,23 @@ pub(crate) fn free_cubes(occupied: &Bits) -> [u32; 512] {
             }
         }
     }
-    let mut entries = [0; 512];
-    for (row, entries) in entries.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        for (byte, planes) in planes.as_chunks::<8>().0.iter().enumerate() {
-            let rows = u64::from_le_bytes(std::array::from_fn(|plane| (planes[plane][row / 8] >> (row % 8 * 8)) as u8));
-            for (entry, bits) in entries.iter_mut().zip(transpose(rows).to_le_bytes()) {
-                *entry |= u32::from(bits) << (CUBES_SHIFT + 8 * byte as u32);
+    // Each half of each layer is a square of 32 × 32 bits, and is transposed.
+    for distance in [16, 8, 4, 2, 1] {
+        let mask = u64::MAX / ((1 << distance) + 1);
+        for (low, high) in planes.chunks_exact_mut(2 * distance).map(|pair| pair.split_at_mut(distance)) {
+            for (low, high) in low.as_flattened_mut().iter_mut().zip(high.as_flattened_mut()) {
+                let differing = (*low >> distance ^ *high) & mask;
+                (*low, *high) = (*low ^ differing << distance, *high ^ differing);
             }
         }
     }
+    let mut entries = [0; 512];
+    for (z, layer) in entries.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+        for (cell, plane) in planes.iter().enumerate() {
+            (layer[cell], layer[cell + 32]) = (plane[z] as u32, (plane[z] >> 32) as u32);
+        }
+    }
     entries
-}
-
-/// Of 8 × 8 bits.
-fn transpose(bits: u64) -> u64 {
-    let swaps = [(7, 0x00aa_00aa_00aa_00aa), (14, 0x0000_cccc_0000_cccc), (28, 0x0000_0000_f0f0_f0f0)];
-    swaps.into_iter().fold(bits, |bits, (distance, mask): (u32, u64)| {
-        let differing = (bits ^ bits >> distance) & mask;
-        bits ^ differing ^ differing << distance
-    })
 }
 
 #[cfg(test)]

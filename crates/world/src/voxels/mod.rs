@@ -6,6 +6,7 @@ pub(crate) mod brick;
 pub(crate) mod cubes;
 mod grid;
 mod model;
+mod octets;
 mod sparse;
 
 pub use block::BLOCK;

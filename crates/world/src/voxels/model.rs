@@ -36,6 +36,10 @@ impl Model {
         self.bounds
     }
 
+    pub(crate) fn held_bytes(&self) -> u64 {
+        self.blocks.iter().map(|(_, block)| block.held_bytes() + size_of::<BlockKey>() as u64).sum()
+    }
+
     /// About what it takes on the GPU, for [`WorldRenderer::reserve`](crate::WorldRenderer::reserve).
     pub fn gpu_bytes(&self) -> u64 {
         4 * (16 + self.grid.len() + self.blocks.iter().map(|(_, block)| block.words().len()).sum::<usize>()) as u64

@@ -75,41 +75,31 @@ impl World {
         only_solid: bool,
         paint: impl Fn(IVec3, &mut Brick) + Sync,
     ) -> Result<()> {
-        let (before, outcome) = self.edit_beneath_stamps(boxes, only_solid, self.history.is_recording(), paint);
-        self.history.record(before);
-        outcome
-    }
-
-    /// Also returns what the changed bricks held, if that is to be `remembered`.
-    pub(super) fn edit_beneath_stamps(
-        &mut self,
-        boxes: &[VoxelBox],
-        only_solid: bool,
-        remembered: bool,
-        paint: impl Fn(IVec3, &mut Brick) + Sync,
-    ) -> (Step, Result<()>) {
-        let (stamps, mut changed) = (&self.stamps, Vec::new());
+        self.count_beside(0)?;
+        let (stamps, history, mut covered) = (&self.stamps, &mut self.history, Vec::new());
+        let remembered = history.is_recording();
         let rewrite = |corner: IVec3, shown: &mut Brick, inside: &Bits| {
             let cover = stamps.get(&corner);
-            let before = cover.map_or(*shown, |cover| cover.beneath);
-            let mut after = before;
-            paint(corner, &mut after);
+            cover.inspect(|cover| *shown = cover.beneath);
+            let before = *shown;
+            paint(corner, shown);
             if *inside != Bits::ALL {
-                Bits(inside.0.map(|bits| !bits)).iter().for_each(|outside| after[outside] = before[outside]);
+                brick::restore_outside(shown, &before, inside);
             }
-            *shown = after;
+            let change = ((remembered || cover.is_some()) && *shown != before)
+                .then(|| (corner, remembered.then(|| Step::pack(&before)), cover.map(|_| Box::new(*shown))));
             cover.inspect(|cover| brick::overlay(shown, &cover.stamp));
-            ((remembered || cover.is_some()) && after != before)
-                .then(|| (corner, remembered.then(|| Step::pack(&before)), cover.map(|_| Box::new(after))))
+            change
         };
-        let outcome = self.store.rewrite(boxes, only_solid, rewrite, &mut changed);
-        let mut step = Step::default();
-        for (corner, before, beneath) in changed {
-            before.into_iter().for_each(|before| step.remember(corner, before));
-            if let Some((beneath, cover)) = beneath.zip(self.stamps.get_mut(&corner)) {
-                cover.beneath = *beneath;
-            }
+        let outcome = self.store.rewrite(boxes, only_solid, rewrite, |changes| {
+            history.record(changes.into_iter().filter_map(|(corner, before, beneath)| {
+                covered.extend(beneath.map(|beneath| (corner, beneath)));
+                Some((corner, before?))
+            }));
+        });
+        for (corner, beneath) in covered {
+            self.stamps.entry(corner).and_modify(|cover| cover.beneath = *beneath);
         }
-        (step, outcome)
+        outcome
     }
 }

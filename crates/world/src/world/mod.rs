@@ -26,11 +26,11 @@ use crate::{
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct WorldOptions {
-    /// The bytes of voxels to keep in RAM. One batch of loads or edits may go beyond it, until the next.
+    /// A hard ceiling on the bytes of voxels, scenery, stamps and undo history in RAM.
     pub ram: u64,
     /// Where edits go that do not fit in RAM. Without one, an edit fails once earlier ones fill the budget.
     pub spill: Option<Arc<dyn Storage>>,
-    /// The bytes of undo history, beyond which the oldest steps are forgotten.
+    /// The bytes of undo history, up to an eighth of `ram`. Beyond that the oldest steps are forgotten.
     pub history: u64,
 }
 
@@ -62,7 +62,7 @@ pub struct WorldStatistics {
     pub loaded_blocks: u64,
     /// Their bricks that are not empty.
     pub loaded_bricks: u64,
-    /// The bytes of voxels in RAM, at all levels.
+    /// All that counts against the RAM budget.
     pub ram_bytes: u64,
     /// The bytes of edits that have been moved out of RAM.
     pub spilled_bytes: u64,
@@ -89,7 +89,7 @@ impl World {
     /// An empty world. Its bounds grow to whole bricks.
     ///
     /// # Errors
-    /// If the bounds are empty or too large.
+    /// If the bounds are empty, or too large for the limits or the RAM budget.
     pub fn new(bounds: VoxelBox, palette: Palette, options: &WorldOptions) -> Result<Self> {
         Self::assemble(bounds, Scenery::new(palette), None, options)
     }
@@ -123,9 +123,20 @@ impl World {
         generator: Option<Arc<dyn Generator>>,
         options: &WorldOptions,
     ) -> Result<Self> {
-        let store = Store::new(Grid::new(bounds, MAX_LEVELS)?, generator, options);
+        let store = Store::new(Grid::new(bounds, MAX_LEVELS)?, generator, options)?;
         let (watched, stamps) = Default::default();
-        Ok(Self { store, scenery, clip: None, watched, history: History::new(options.history), stamps })
+        let mut world =
+            Self { history: History::new(store.budget.history), store, scenery, clip: None, watched, stamps };
+        world.count_beside(0).map(|()| world)
+    }
+
+    fn beside_bytes(&self) -> u64 {
+        self.scenery.held_bytes() + stamp::COVER_BYTES * self.stamps.len() as u64
+    }
+
+    /// Takes the scenery, the stamps and `more` bytes out of the room for blocks.
+    pub(crate) fn count_beside(&mut self, more: u64) -> Result<()> {
+        self.store.hold_beside(self.beside_bytes() + more)
     }
 
     /// Where voxels can be.
@@ -165,7 +176,7 @@ impl World {
             solid_voxels: self.store.generator.is_none().then_some(self.store.solid_voxels),
             loaded_blocks: finest().count() as u64,
             loaded_bricks: finest().map(|(_, block)| block.occupied().iter().count() as u64).sum(),
-            ram_bytes: self.store.held_bytes(),
+            ram_bytes: self.store.held_bytes() + self.beside_bytes() + self.history.bytes(),
             spilled_bytes: self.store.spilled_bytes(),
             bytes_read: self.store.bytes_read,
             dense_bytes: self.bounds().count(),

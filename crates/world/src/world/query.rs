@@ -105,6 +105,7 @@ impl World {
     /// # Errors
     /// If part of it does not load.
     pub fn load(&mut self, region: VoxelBox) -> Result<()> {
+        self.count_beside(0)?;
         self.store.visit(region, |_, _| {})
     }
 

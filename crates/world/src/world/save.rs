@@ -82,11 +82,17 @@ fn read_directory(file: &dyn Storage, grid: &Grid, directory: Record) -> Result<
     rows.ok_or_else(|| WorldError::damaged("a block lies out of bounds"))
 }
 
-fn read_model(file: &dyn Storage, saved: &SavedModel) -> Result<Model> {
+/// It takes its bytes out of what is `left` of the RAM budget.
+fn read_model(file: &dyn Storage, saved: &SavedModel, left: &mut u64) -> Result<Model> {
     let grid = Grid::new(saved.bounds, 1)?;
     let blocks = read_directory(file, &grid, saved.directory)?.into_iter();
-    let blocks = blocks.map(|(key, record)| Ok((key, record.read_block(file)?))).collect::<Result<_>>()?;
-    Ok(Model { bounds: saved.bounds, grid, blocks })
+    let blocks = blocks.map(|(key, record)| {
+        let (block, too_large) =
+            (record.read_block(file)?, || WorldError::Limit("its models alone fill the RAM budget".into()));
+        *left = left.checked_sub(block.held_bytes()).ok_or_else(too_large)?;
+        Ok((key, block))
+    });
+    Ok(Model { bounds: saved.bounds, blocks: blocks.collect::<Result<_>>()?, grid })
 }
 
 impl World {
@@ -100,7 +106,8 @@ impl World {
     /// A generated world is saved as its edits, so `generator` is asked for the generator with the saved name.
     ///
     /// # Errors
-    /// If it is no save, is damaged or is of a later version, or if that generator is not given.
+    /// If it is no save, is damaged or is of a later version, if that generator is not given, or if the RAM budget
+    /// cannot hold its scenery and its list of blocks.
     pub fn open(
         file: Arc<dyn Storage>,
         generator: impl FnOnce(&str) -> Option<Arc<dyn Generator>>,
@@ -125,8 +132,11 @@ impl World {
             let found = generator(&name).filter(|found| found.name() == name);
             found.ok_or_else(|| WorldError::Invalid(format!("it holds edits to a world that \"{name}\" generates")))
         });
-        let models =
-            contents.models.iter().map(|saved| saved.as_ref().map(|saved| read_model(&*file, saved)).transpose());
+        let mut left = options.ram;
+        let models = contents
+            .models
+            .iter()
+            .map(|saved| saved.as_ref().map(|saved| read_model(&*file, saved, &mut left)).transpose());
         let scenery = Scenery::restore(contents.palettes, models.collect::<Result<_>>()?, contents.instances)?;
         let mut world = Self::assemble(contents.bounds, scenery, generator.transpose()?, options)?;
         let store = &mut world.store;
@@ -135,7 +145,7 @@ impl World {
         }
         store.occupied = store.occupied.union(contents.occupied.intersection(store.grid.bounds));
         (store.file, store.solid_voxels, world.clip) = (Some(file), contents.solid_voxels, contents.clip);
-        Ok(world)
+        world.count_beside(0).map(|()| world)
     }
 
     /// Writes all but stamps and undo history, in the save format.
@@ -147,7 +157,7 @@ impl World {
             let mut writer = Writer { out, offset: 0 };
             writer.put(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
             let mut directory = Vec::new();
-            for batch in store.keys(State::Filled).collect::<Vec<_>>().chunks(store.batch_len().min(1024)) {
+            for batch in store.keys(State::Filled).collect::<Vec<_>>().chunks(store.budget.batch_len().min(1024)) {
                 for (&key, compressed) in batch.iter().zip(parallel::map(batch.into(), |key| store.compressed(key))) {
                     directory.extend(compressed?.map(|bytes| writer.put_block(&store.grid, key, &bytes)).transpose()?);
                 }

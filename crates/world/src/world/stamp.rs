@@ -15,6 +15,9 @@ pub(super) struct Cover {
     pub(super) stamp: Brick,
 }
 
+/// A cover, what an edit beneath it leaves there, and its rows in lists.
+pub(super) const COVER_BYTES: u64 = (size_of::<Cover>() + size_of::<Brick>() + 256) as u64;
+
 /// By the low corners of their bricks.
 pub(super) type Covers = FxHashMap<IVec3, Box<Cover>>;
 
@@ -24,8 +27,9 @@ impl World {
     /// Rays and queries see stamps. Edits go beneath them, and saves, exports and undo leave them out.
     ///
     /// # Errors
-    /// As for [`Self::edit`].
+    /// If the RAM budget cannot hold it beside the last, and as for [`Self::edit`].
     pub fn stamp(&mut self, voxels: &SparseVoxels) -> Result<()> {
+        self.count_beside(COVER_BYTES * voxels.bricks().len() as u64)?;
         let old = self.stamps.keys().map(|&corner| VoxelBox::cube(corner, BRICK));
         let (boxes, stamps, mut covers): (Vec<_>, _, _) =
             (old.chain(voxels.boxes()).collect(), &self.stamps, Vec::new());
@@ -35,13 +39,14 @@ impl World {
             cover.iter().for_each(|cover| brick::overlay(shown, &cover.stamp));
             Some((corner, cover))
         };
-        let outcome = self.store.rewrite(&boxes, false, restamp, &mut covers);
+        let outcome = self.store.rewrite(&boxes, false, restamp, |batch| covers.extend(batch));
         for (corner, cover) in covers {
             match cover {
                 Some(cover) => self.stamps.insert(corner, cover),
                 None => self.stamps.remove(&corner),
             };
         }
+        self.stamps.shrink_to(2 * self.stamps.len());
         outcome
     }
 
@@ -52,14 +57,16 @@ impl World {
         }
         let mut lifted = SparseVoxels::default();
         self.stamps.iter().for_each(|(&corner, cover)| *lifted.brick_mut(corner) = cover.stamp);
-        let outcome = self.stamp_beyond_budget(&SparseVoxels::default()).and_then(|()| act(self));
-        self.stamp_beyond_budget(&lifted).and(outcome)
+        let outcome = self.stamp_at_any_cost(&SparseVoxels::default()).and_then(|()| act(self));
+        self.stamp_at_any_cost(&lifted).and(outcome)
     }
 
-    fn stamp_beyond_budget(&mut self, voxels: &SparseVoxels) -> Result<()> {
-        let ram = std::mem::replace(&mut self.store.ram, u64::MAX);
-        let outcome = self.stamp(voxels);
-        self.store.ram = ram;
-        outcome
+    fn stamp_at_any_cost(&mut self, voxels: &SparseVoxels) -> Result<()> {
+        self.stamp(voxels).or_else(|_| {
+            self.store.budget.is_waived = true;
+            let outcome = self.stamp(voxels);
+            self.store.budget.is_waived = false;
+            outcome
+        })
     }
 }
