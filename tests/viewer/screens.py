@@ -17,7 +17,7 @@ BRICKYARD = os.environ.get("BRICKYARD", ROOT / "target/release/brickyard")
 BUNDLE = Path(os.environ.get("BRICKYARD_WEB_DIR", ROOT / "target/web/bundle"))
 # The software drivers take their time over each pixel.
 SIZE = (800, 480)
-PATIENCE = 180
+PATIENCE = 120
 # The scale bar and the axes keep within so many pixels of a pane's bottom.
 MARKS = 84
 ACCENT = (236, 150, 72)

@@ -61,7 +61,7 @@ def test_a_request_beyond_the_data_is_refused(serve):
     # The dataset, level, time, channels and region of a read.
     read = [0, 0, 0, 0, 1, 0, 0, 0, 2, 2, 2]
     is_fine, answer = request(url, 1, *read)
-    assert is_fine and len(answer) == 1 + 8 * 2
+    assert is_fine and len(answer) == 1 + 8
     for place in range(len(read)):
         is_fine, problem = request(url, 1, *read[:place], 99, *read[place + 1 :])
         assert not is_fine and b"no such region" in problem

@@ -11,6 +11,11 @@ pub const AXES: [Color32; 3] =
     [Color32::from_rgb(240, 105, 105), Color32::from_rgb(120, 210, 120), Color32::from_rgb(110, 165, 255)];
 
 pub fn install(ctx: &egui::Context) {
+    // egui's other typefaces would be much of a browser's download.
+    let (mut fonts, name) = (egui::FontDefinitions::default(), String::from("Ubuntu-Light"));
+    fonts.font_data.insert(name.clone(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
+    fonts.families.values_mut().filter(|family| family.is_empty()).for_each(|family| family.push(name.clone()));
+    ctx.set_fonts(fonts);
     ctx.set_theme(egui::Theme::Dark);
     ctx.all_styles_mut(|style| {
         let visuals = &mut style.visuals;

@@ -42,8 +42,14 @@ impl Scene {
     pub fn from_file(bytes: &[u8], path: &Path, input: &str) -> Result<Self, Error> {
         // A picture names its other inputs without their folders.
         let (text, beside) = match bytes.starts_with(b"\x89PNG") {
-            true => (crate::figure::scene_of_png(std::io::Cursor::new(bytes))?.into(), Path::new(input)),
-            false => (encoding_rs::UTF_8.decode(bytes).0, path),
+            true => (crate::figure::scene_of_png(std::io::Cursor::new(bytes))?, Path::new(input)),
+            #[cfg(not(target_family = "wasm"))]
+            false => (encoding_rs::UTF_8.decode(bytes).0.into_owned(), path),
+            #[cfg(target_family = "wasm")]
+            false => (
+                encoding::decode(bytes, encoding::DecoderTrap::Replace, encoding::all::UTF_8).0.unwrap_or_default(),
+                path,
+            ),
         };
         let mut scene = Self::from_json(&text)?;
         scene.rebase(beside.parent().unwrap_or(Path::new("")));
