@@ -40,7 +40,9 @@ def own_cache(tmp_path, monkeypatch):
 def view(started):
     def view(*arguments):
         size = "{}x{}".format(*SIZE)
-        server = started("Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, f"{size}x24", stdout=subprocess.PIPE)
+        server = started(
+            "Xvfb", "-displayfd", 1, "-nolisten", "tcp", "-screen", 0, f"{size}x24", stdout=subprocess.PIPE
+        )
         environment = {**os.environ, "DISPLAY": f":{server.stdout.readline().strip()}", "WINIT_X11_SCALE_FACTOR": "1"}
         environment.pop("WAYLAND_DISPLAY", None)
         return Window(started(BRICKYARD, "view", "--size", size, *arguments, env=environment), environment)
@@ -94,7 +96,10 @@ class Files(http.server.SimpleHTTPRequestHandler):
         super().end_headers()
 
     def do_GET(self):
-        path, wanted = Path(self.translate_path(self.path)), re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
+        path, wanted = (
+            Path(self.translate_path(self.path)),
+            re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or ""),
+        )
         if not (wanted and path.is_file()):
             return super().do_GET()
         whole, start = path.read_bytes(), int(wanted[1])

@@ -22,7 +22,10 @@ PATIENCE = 120
 MARKS = 84
 ACCENT = (236, 150, 72)
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
-FROM_ABOVE = {"lighting": "none", "camera": {"eye": [0.5, 30, 0.5], "target": [0.5, 0, 0.5], "up": [0, 0, -1], "height": 24}}
+FROM_ABOVE = {
+    "lighting": "none",
+    "camera": {"eye": [0.5, 30, 0.5], "target": [0.5, 0, 0.5], "up": [0, 0, -1], "height": 24},
+}
 
 
 def brickyard(*arguments, **options):
@@ -110,7 +113,9 @@ class Window(Screen):
 
     def xdotool(self, *words):
         assert self.process.poll() is None, "the viewer has stopped"
-        return subprocess.run(["xdotool", *map(str, words)], env=self.environment, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(
+            ["xdotool", *map(str, words)], env=self.environment, capture_output=True, text=True
+        ).stdout.strip()
 
     def pause(self, seconds):
         time.sleep(seconds)

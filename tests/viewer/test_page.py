@@ -7,7 +7,7 @@ import tifffile
 from PIL import Image
 from screens import BLUE, BUNDLE, FROM_ABOVE, RED, ROOT, brickyard, decibels, render, write_floor
 
-CORAL = "demo:coral:64"
+CORAL = "demo:coral:40"
 
 
 def assert_shows(page, folder, source, *arguments):
@@ -48,11 +48,10 @@ def test_sixteen_bits_stay_smooth_in_a_narrow_window_with_levels_from_the_server
 
 
 def test_a_served_slide_and_mesh_are_what_render_gives(serve, visit, tmp_path):
-    for source in [ROOT / "crates/formats/tests/fixtures/slide.svs", "demo:terrain:256"]:
-        page = visit(serve(source))
-        # Their own edges need not be black.
-        page.box = visit(serve("demo:coral:16")).box
-        assert_shows(page, tmp_path, source)
+    slide = ROOT / "crates/formats/tests/fixtures/slide.svs"
+    # They keep clear of the pane's edges, by which it is found.
+    for source, *options in [(slide, "--zoom", "0.2"), ("demo:terrain:128", "--from", "top", "--filter", "trilinear")]:
+        assert_shows(visit(serve(source, *options)), tmp_path, source, *options)
 
 
 def test_a_voxel_is_added_guarded_and_downloaded(serve, visit, tmp_path):
@@ -75,9 +74,9 @@ def test_a_voxel_is_added_guarded_and_downloaded(serve, visit, tmp_path):
 def test_from_a_static_host_workers_read_another_sites_zarr(host, visit, tmp_path):
     store = tmp_path / "coral.ome.zarr"
     brickyard("convert", "demo:coral:96", store, check=True)
-    site, data = host(), host(tmp_path)
-    page = visit(f"{site}#{urlencode({'input': data + store.name})}")
-    assert_shows(page, tmp_path, store)
+    site, data, scene = host(), host(tmp_path), '{"mode": "slice"}'
+    page = visit(f"{site}#{urlencode({'input': data + store.name, 'scene': scene})}")
+    assert_shows(page, tmp_path, store, "--scene", scene)
     assert page.tab.workers
     assert not page.tab.evaluate("performance.getEntries().filter(entry => entry.name.includes('.zarr/')).length")
 

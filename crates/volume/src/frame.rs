@@ -132,6 +132,7 @@ impl Prepared<'_> {
         let pass = Pass {
             lockstep,
             jitter: blend.is_some_and(|blend| blend.jitter),
+            by_hand: self.gpu.is_software() && self.layers.spans_few_values(),
             host_depth: target.host_depth.is_some(),
             deferred: surface || blend.is_some(),
             surface,

@@ -9,6 +9,9 @@ use glam::{BVec3, DAffine3, Vec4};
 
 use crate::{Channel, Detail, Mode, Projection, View, VolumeError, transfer, uniform::ChannelUniform};
 
+/// Of the 255 steps of a byte.
+const FEW_VALUES: f32 = 0.25;
+
 /// A dataset that is in the picture.
 pub(crate) struct Volume {
     pub(crate) dataset: Dataset,
@@ -187,6 +190,12 @@ impl Layers {
             None => transfer::table(gpu, view),
         };
         Ok(Self { view: view.clone(), volumes, lanes, ids: Vec::new(), channels, transfer, shown })
+    }
+
+    /// Whether a window is so narrow that a filter whose result has only eight bits would show steps, as in a mask.
+    pub(crate) fn spans_few_values(&self) -> bool {
+        let are_bytes = self.shown.iter().any(|shown| shown.layer.format.part == TexelType::Unorm8);
+        are_bytes && self.channels.iter().any(|channel| channel.high - channel.low < FEW_VALUES)
     }
 }
 
