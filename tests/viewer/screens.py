@@ -28,8 +28,8 @@ FROM_ABOVE = {
 }
 
 
-def brickyard(*arguments, **options):
-    return subprocess.run([BRICKYARD, *map(str, arguments)], capture_output=True, text=True, **options)
+def brickyard(*arguments, check=False, **options):
+    return subprocess.run([BRICKYARD, *map(str, arguments)], capture_output=True, text=True, check=check, **options)
 
 
 def render(folder, source, like, *arguments):
@@ -114,7 +114,7 @@ class Window(Screen):
     def xdotool(self, *words):
         assert self.process.poll() is None, "the viewer has stopped"
         return subprocess.run(
-            ["xdotool", *map(str, words)], env=self.environment, capture_output=True, text=True
+            ["xdotool", *map(str, words)], env=self.environment, capture_output=True, text=True, check=False
         ).stdout.strip()
 
     def pause(self, seconds):

@@ -50,7 +50,7 @@ def test_sixteen_bits_stay_smooth_in_a_narrow_window_with_levels_from_the_server
 def test_a_served_slide_and_mesh_are_what_render_gives(serve, visit, tmp_path):
     slide = ROOT / "crates/formats/tests/fixtures/slide.svs"
     # They keep clear of the pane's edges, by which it is found.
-    for source, *options in [(slide, "--zoom", "0.2"), ("demo:terrain:128", "--from", "top", "--filter", "trilinear")]:
+    for source, *options in [(slide, "--zoom", "4"), ("demo:terrain:128", "--from", "top", "--filter", "trilinear")]:
         assert_shows(visit(serve(source, *options)), tmp_path, source, *options)
 
 

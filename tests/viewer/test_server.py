@@ -26,7 +26,8 @@ def request(url, *numbers):
 def test_it_needs_its_token_and_its_own_name_and_gives_only_the_viewer(serve):
     url = serve("demo:coral:16", "--allow-host", "lab.example")
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", url)
-    assert urlsplit(serve("demo:coral:16")).path != (home := urlsplit(url).path)
+    home = urlsplit(url).path
+    assert urlsplit(serve("demo:coral:16")).path != home
 
     for name in ["127.0.0.1:9", "localhost:8000", "[::1]", "LAB.example"]:
         assert ask(url, home, Host=name)[0] == 200

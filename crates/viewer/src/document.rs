@@ -20,6 +20,17 @@ pub enum Kind {
     World,
 }
 
+impl Kind {
+    fn of(facts: &Facts, scene: &Scene) -> Self {
+        match facts.datasets.first() {
+            Some(first) if scene.is_flat(first) => Self::Image,
+            Some(_) => Self::Volume,
+            None if facts.palette.is_some() => Self::World,
+            None => Self::Mesh,
+        }
+    }
+}
+
 /// A dataset, and a channel of it.
 pub type ChannelId = (usize, u32);
 
@@ -27,6 +38,7 @@ pub struct Document {
     ctx: egui::Context,
     pub facts: Facts,
     pub scene: Scene,
+    kind: Kind,
     pub engine: Engine,
     /// The engine's, as of this frame.
     pub report: Report,
@@ -53,6 +65,7 @@ impl Document {
             ctx: ctx.clone(),
             engine: Engine::start(ctx, gpu, stage, creatures),
             report: Report::default(),
+            kind: Kind::of(&facts, &answered),
             facts,
             scene: answered.clone(),
             size,
@@ -67,12 +80,7 @@ impl Document {
     }
 
     pub fn kind(&self) -> Kind {
-        match self.facts.datasets.first() {
-            Some(first) if self.shown().is_flat(first) => Kind::Image,
-            Some(_) => Kind::Volume,
-            None if self.facts.palette.is_some() => Kind::World,
-            None => Kind::Mesh,
-        }
+        self.kind
     }
 
     pub fn metadata(&self) -> Vec<&Metadata> {
@@ -138,7 +146,7 @@ impl Document {
         let answer = answer.inspect_err(|_| stand_in.into_iter().for_each(|before| self.scene = before))?;
         let answered = choices::adopt(&asked, answer);
         self.scene = choices::merge(&then, &self.scene, &answered);
-        self.measured = [asked, answered];
+        (self.kind, self.measured) = (Kind::of(&self.facts, &self.scene), [asked, answered]);
         Ok(())
     }
 
