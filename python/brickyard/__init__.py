@@ -9,7 +9,8 @@ from ._film import film
 from ._picture import Picture
 from ._renderer import Renderer, render
 from ._source import Source, open
+from ._viewer import Viewer, view
 from ._world import World
 
-__all__ = ["Picture", "Renderer", "Source", "World", "convert", "film", "open", "render"]
+__all__ = ["Picture", "Renderer", "Source", "Viewer", "World", "convert", "film", "open", "render", "view"]
 __version__ = _native.VERSION

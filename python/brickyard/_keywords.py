@@ -121,6 +121,12 @@ class Drawing(Showing, Machine, total=False):
     """All that whatever draws takes."""
 
 
+class Viewing(Showing, Reading, total=False):
+    """All that the viewer's server takes."""
+
+    cache: bool | StrPath
+
+
 class Converting(Opening, Reading, total=False):
     """All that a conversion shares with other calls."""
 

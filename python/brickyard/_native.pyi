@@ -13,6 +13,7 @@ __all__ = [
     "Gpu",
     "Reel",
     "Renderer",
+    "Server",
     "Source",
     "World",
     "command",
@@ -88,6 +89,21 @@ class Renderer:
     def reel(self, request: _Request, output: _Path, overwrite: bool) -> Reel: ...
     def shoot(self, reel: Reel, frames: Sequence[int], progress: _Progress) -> None: ...
     def release(self) -> None: ...
+
+@final
+class Server:
+    def __new__(
+        cls,
+        input: str,
+        sources: Sequence[Source],
+        request: _Request,
+        machine: str,
+        bundle: _Path,
+        listening: tuple[str, int, Sequence[str]],
+    ) -> Server: ...
+    @property
+    def url(self) -> str: ...
+    def close(self) -> None: ...
 
 @final
 class World:

@@ -11,6 +11,7 @@ mod machine;
 mod picture;
 mod renderer;
 mod request;
+mod server;
 mod source;
 mod world;
 
@@ -33,6 +34,7 @@ mod _native {
         machine::{Gpu, default_ram},
         picture::{encode_png, save_png},
         renderer::{Reel, Renderer},
+        server::Server,
         source::{Source, is_world, read_scene},
         world::World,
     };

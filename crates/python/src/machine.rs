@@ -2,7 +2,7 @@
 
 use std::{num::NonZero, path::PathBuf};
 
-use brickyard::{Input, Options, Scene, native};
+use brickyard::{Input, Options, Scene, formats::display_name, native};
 use brickyard_cli::CacheOptions;
 use bytesize::ByteSize;
 use pyo3::{exceptions::PyOSError, prelude::*};
@@ -56,11 +56,12 @@ impl Machine {
         self.ram.unwrap_or_else(native::default_ram)
     }
 
-    pub fn options(&self, gpu: &brickyard::Gpu, name: &str, input: &Input, scene: &Scene) -> PyResult<Options> {
-        let gpu_memory = self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu));
+    pub fn options(&self, gpu: Option<&brickyard::Gpu>, name: &str, input: &Input, scene: &Scene) -> PyResult<Options> {
+        let gpu_memory = gpu.map_or(0, |gpu| self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu)));
         let mut options =
             Options::new(gpu_memory, self.ram(), native::threads(self.threads.map(Into::into)).or_raise()?);
-        let cache = CacheOptions::new(self.cache_dir.clone(), self.no_cache).open(name, input.slow_level_bytes(scene));
+        let cache = CacheOptions::new(self.cache_dir.clone(), self.no_cache)
+            .open(&display_name(name), input.slow_level_bytes(scene));
         options.level_cache = cache.map_err(|error| PyOSError::new_err(format!("{error:#}")))?;
         Ok(options)
     }

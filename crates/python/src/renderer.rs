@@ -55,7 +55,7 @@ impl Shared {
             Some(world) => Input::World(world.stand_in()?),
             None => request::open(&self.sources, &mut scene).await?,
         };
-        let options = self.machine.options(&self.gpu, &self.name, &input, &scene)?;
+        let options = self.machine.options(Some(&self.gpu), &self.name, &input, &scene)?;
         let label_transform = scene.labels.and_then(|labels| labels.transform);
         Ok(Held { inputs, stage: Stage::new(&self.gpu, &self.name, input, &options), label_transform, last: None })
     }
