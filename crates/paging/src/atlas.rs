@@ -47,7 +47,7 @@ impl Atlas {
         let (format, _) = format(plan.texel, gpu.device.features());
         let texture = wgpu::TextureDescriptor {
             label: Some("page atlas"),
-            size: extent(size * plan.shape.padded()),
+            size: extent(plan.texels(size)),
             mip_level_count: 1,
             sample_count: 1,
             dimension: if plan.shape.is_flat() { wgpu::TextureDimension::D2 } else { wgpu::TextureDimension::D3 },
@@ -137,8 +137,10 @@ pub(crate) fn full_grid(plan: &Plan) -> UVec3 {
     plan.atlas_sizes.last().copied().unwrap_or(UVec3::ONE)
 }
 
-fn bytes(plan: &Plan, size: UVec3) -> u64 {
-    Region::whole(size).count() * (plan.texel.page_bytes(plan.shape) + cell_bytes(plan.shape, plan.texel))
+pub(crate) fn bytes(plan: &Plan, size: UVec3) -> u64 {
+    let texels = Region::whole(plan.texels(size)).count() * plan.texel.page_bytes(plan.shape);
+    texels / Region::whole(plan.shape.padded()).count()
+        + Region::whole(size).count() * cell_bytes(plan.shape, plan.texel)
 }
 
 fn extent(size: UVec3) -> wgpu::Extent3d {

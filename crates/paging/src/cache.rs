@@ -161,6 +161,11 @@ impl PageCache {
         self.plan.shape
     }
 
+    /// Whether even the software driver filters a position the same in every slot, if it is in steps of 1/256 voxel.
+    pub fn is_padded(&self) -> bool {
+        self.plan.is_padded
+    }
+
     /// The most pages that it can hold.
     pub fn slots(&self) -> u32 {
         self.plan.config.slots
@@ -335,7 +340,8 @@ impl PageCache {
                 return Ok(if is_crowded { 0 } else { batch.next_lookahead(&self.residency, lookahead) });
             };
             self.admit(key, page)?;
-            if self.uploaded_bytes >= self.plan.upload_bytes {
+            // On the CPU a submission costs nothing, and fresh staging memory costs more than the copy.
+            if self.uploaded_bytes >= self.plan.upload_bytes / if self.plan.is_padded { 8 } else { 1 } {
                 // Staging memory is only given back once its copies are done.
                 self.gpu.finish().await?;
                 self.gpu.queue.submit([]);

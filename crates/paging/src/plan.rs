@@ -2,7 +2,7 @@
 
 use brickyard_pyramid::{PageShape, Pyramid, Region};
 use brickyard_residency::Config;
-use brickyard_streaming::{CELL, TexelFormat};
+use brickyard_streaming::{CELL, TexelFormat, TexelType};
 use glam::UVec3;
 
 use crate::{Gpu, PagingError, feedback, table};
@@ -59,6 +59,9 @@ pub(crate) struct Plan {
     pub(crate) config: Config,
     /// The atlas's successive sizes, in slots along each axis. A slot keeps its place in all of them.
     pub(crate) atlas_sizes: Vec<UVec3>,
+    /// Whether each side of the atlas is padded to a sum of two powers of two. Only with such a side do a division and a
+    /// multiplication always give a coordinate back exactly, which makes the software driver's filter the same in every slot.
+    pub(crate) is_padded: bool,
     /// The table's successive sizes, in nodes.
     pub(crate) table_sizes: Vec<u32>,
     pub(crate) most_requests: u32,
@@ -112,9 +115,27 @@ impl Plan {
             false => UVec3::splat(limits.max_texture_dimension_3d).min(UVec3::MAX.with_z(MOST_DEPTH)),
         };
         let most = (longest / shape.padded()).min(UVec3::splat(MOST_SLOTS_ALONG));
-        let grid = slot_grid(slots, most);
-        let slots = Region::whole(grid).count();
-        let atlas_sizes = steps(slots, slot_room, FIRST_SLOTS).map(|slots| part_of(grid, slots as u32)).collect();
+        let in_slots =
+            |size: &UVec3| Region::whole(padded(*size, shape)).count().div_ceil(Region::whole(shape.padded()).count());
+        let has_room = |sizes: &Vec<UVec3>| {
+            let is_allowed = |size: &UVec3| {
+                let fits = padded(*size, shape).cmple(longest).all() && size.cmple(most).all();
+                fits && in_slots(size) <= texture_limit && in_slots(size) * cell_bytes(shape, texel) <= binding
+            };
+            sizes.iter().all(is_allowed) && sizes.iter().map(in_slots).sum::<u64>() <= slot_room
+        };
+        // That driver filters bytes in fixed point, which no padding makes exact.
+        let gains = software && !shape.is_flat() && texel.part != TexelType::Unorm8 && slots == all_slots;
+        let finest = capacity.sum(|pyramid| Region::whole(pyramid.levels[0].pages).count());
+        let roomy = gains.then(|| sizes_to_pad(finest, slots, shape)).filter(has_room);
+        let is_padded = roomy.is_some();
+        let atlas_sizes = roomy.unwrap_or_else(|| {
+            let grid = slot_grid(slots, most);
+            steps(Region::whole(grid).count(), slot_room, FIRST_SLOTS)
+                .map(|slots| part_of(grid, slots as u32))
+                .collect()
+        });
+        let slots = atlas_sizes.last().map_or(0, |&grid| Region::whole(grid).count());
 
         let config = Config { fan, nodes: nodes as u32, slots: slots as u32 };
         let upload_bytes = (budget / 4).min(MOST_UPLOAD);
@@ -123,12 +144,42 @@ impl Plan {
             texel,
             config,
             atlas_sizes,
+            is_padded,
             table_sizes,
             most_requests,
             upload_bytes,
             palette_words: palette_words as u32,
         })
     }
+}
+
+impl Plan {
+    /// The sides of an atlas of so many slots along each axis.
+    pub(crate) fn texels(&self, size: UVec3) -> UVec3 {
+        if self.is_padded { padded(size, self.shape) } else { size * self.shape.padded() }
+    }
+}
+
+fn padded(size: UVec3, shape: PageShape) -> UVec3 {
+    (size * shape.padded()).map(|side| {
+        let greater = 1 << side.ilog2();
+        if side == greater { side } else { greater + (side - greater).next_power_of_two() }
+    })
+}
+
+/// Sizes for the coarse levels, for the `finest` level, and for `all` pages. On the CPU a first picture mostly waits for
+/// memory to be cleared, so the second wastes as little as it can.
+fn sizes_to_pad(finest: u64, all: u64, shape: PageShape) -> Vec<UVec3> {
+    let sides = 1..=(1.5 * (all as f64).cbrt()) as u32;
+    let grid = |(x, y): (u32, u32), slots: u64| UVec3::new(x, y, slots.div_ceil(u64::from(x * y)) as u32);
+    let faces = sides.clone().flat_map(|x| sides.clone().map(move |y| (x, y)));
+    let texels = |face, slots| Region::whole(padded(grid(face, slots), shape)).count();
+    let face = faces.filter(|&face| padded(grid(face, all), shape).z <= MOST_DEPTH);
+    let face = face.min_by_key(|&face| (texels(face, finest), texels(face, all))).unwrap_or((1, 1));
+    let steps = [finest / 8, finest].into_iter().filter(|_| finest > FIRST_SLOTS).chain([all]);
+    let mut sizes: Vec<_> = steps.map(|slots| grid(face, slots)).collect();
+    sizes.dedup();
+    sizes
 }
 
 /// A table node has `1 << fan` entries along each axis.
@@ -186,7 +237,6 @@ fn part_of(grid: UVec3, slots: u32) -> UVec3 {
 #[cfg(test)]
 mod tests {
     use brickyard_pyramid::{Metadata, SampleType, StoredLevel};
-    use brickyard_streaming::TexelType;
     use proptest::{prelude::*, test_runner::RngSeed};
 
     use super::*;
@@ -236,6 +286,25 @@ mod tests {
         let plan = |budget| plan(budget, UVec3::splat(65536), TexelFormat::new(TexelType::Float32, 1), LIT, 16);
         let Err(PagingError::Budget { needed, .. }) = plan(1 << 20) else { panic!("it was accepted") };
         assert!(plan(needed).unwrap().config.slots >= 32);
+    }
+
+    #[test]
+    fn a_padded_atlas_gives_coordinates_back_exactly_and_keeps_to_the_budget() {
+        let metadata = Metadata::new(SampleType::U16, vec![StoredLevel::full(UVec3::new(300, 400, 500), None)]);
+        let (pyramid, texel) = (Pyramid::new(&metadata, LIT, 0).unwrap(), TexelFormat::new(TexelType::Unorm16, 1));
+        let capacity = |mebibytes: u64| Capacity { budget: mebibytes << 20, texel, layers: vec![&pyramid], labels: 0 };
+        let plans = (200..800)
+            .step_by(10)
+            .map(|budget| (budget, Plan::new(&capacity(budget), &wgpu::Limits::default(), true).unwrap()));
+        let padded: Vec<_> = plans.filter(|(_, plan)| plan.is_padded).collect();
+        for (budget, plan) in &padded {
+            assert!(plan.atlas_sizes.iter().map(|&size| crate::atlas::bytes(plan, size)).sum::<u64>() <= budget << 20);
+        }
+        let (_, plan) = padded.last().unwrap();
+        for side in plan.atlas_sizes.iter().flat_map(|&size| plan.texels(size).to_array()) {
+            let mut positions = (0..256 * side).map(|step| step as f32 / 256.0);
+            assert!(positions.all(|position| position / side as f32 * side as f32 == position));
+        }
     }
 
     #[test]

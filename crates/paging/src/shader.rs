@@ -45,6 +45,7 @@ impl Shader {
             .constant("NODE_BIT", format!("{}u", table::NODE_BIT))
             .constant("SLOT_BIT", format!("{}u", table::SLOT_BIT))
             .constant("GATHER_GROUP", feedback::GATHER_GROUP)
+            .flag("SNAPPED", false)
             .flag("FILTERED", sample_type == wgpu::TextureSampleType::Float { filterable: true })
             .flag("WHOLE_NUMBERS", sample_type == wgpu::TextureSampleType::Uint)
             .constant("RULER_SIDE", ruler::RULER_SIDE)

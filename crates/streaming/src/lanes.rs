@@ -9,11 +9,16 @@ pub(crate) fn repeat_edges<T: Sample>(values: &[T], size: UVec3, offset: I64Vec3
         let nearest = |at: u32| (offset[axis] + i64::from(at)).clamp(0, i64::from(size[axis]) - 1) as usize;
         (0..padded[axis]).map(nearest).collect::<Vec<_>>()
     });
+    let before = (-offset.x).clamp(0, xs.len() as i64) as usize;
+    let after = (i64::from(size.x) - offset.x).clamp(before as i64, xs.len() as i64) as usize;
+    let inside = if before < after { xs[before]..xs[after - 1] + 1 } else { 0..0 };
     let mut page = Vec::with_capacity(xs.len() * ys.len() * zs.len());
     for z in zs {
         for y in &ys {
             let row = &values[(z * size.y as usize + y) * size.x as usize..];
-            page.extend(xs.iter().map(|&x| row[x]));
+            page.extend(xs[..before].iter().map(|&x| row[x]));
+            page.extend_from_slice(&row[inside.clone()]);
+            page.extend(xs[after..].iter().map(|&x| row[x]));
         }
     }
     page

@@ -106,9 +106,11 @@ impl VolumeRenderer {
         let (presentation, jitter) = (view.has_shadows(), view.samples > 1);
         let surface = presentation || depths != Depths::None;
         let deferred = surface || jitter || view.background[3] < 1.0;
-        let (lockstep, by_hand) = (self.lockstep, self.gpu.is_software());
-        let pass = Pass { exact: true, lockstep, by_hand, jitter, deferred, surface, presentation, ..Pass::default() };
+        let pass =
+            Pass { exact: true, lockstep: self.lockstep, jitter, deferred, surface, presentation, ..Pass::default() };
         let prepared = self.prepare(&View { prefetch: 0, ..view.clone() })?;
+        let snapped = prepared.cache.is_padded();
+        let pass = Pass { snapped, by_hand: prepared.gpu.is_software() && !snapped, ..pass };
         let (gpu, variant, mut canvas) = (prepared.gpu, Variant::new(view, prepared.layers.lanes, pass), None);
         let mut tiler = Tiler::new(prepared, variant, depths, region.size().truncate());
 

@@ -60,7 +60,8 @@ fn every_shader_translates_to_msl_and_hlsl() {
         let pass = Pass {
             exact,
             lockstep,
-            by_hand: exact,
+            by_hand: exact && lockstep,
+            snapped: exact && !lockstep,
             jitter,
             host_depth,
             deferred: surface || jitter,

@@ -17,6 +17,8 @@ pub(crate) struct Pass {
     pub(crate) lockstep: bool,
     /// Whether it filters in the shader, since the software driver's own filter depends a little on the slot.
     pub(crate) by_hand: bool,
+    /// Whether it gives that filter exact positions instead, which is far faster but needs a padded atlas.
+    pub(crate) snapped: bool,
     pub(crate) jitter: bool,
     pub(crate) host_depth: bool,
     /// Whether it leaves the pixel to `resolve.wgsl`.
@@ -74,6 +76,7 @@ impl Variant {
         let pass = Pass {
             exact: self.pass.exact,
             by_hand: self.pass.by_hand,
+            snapped: self.pass.snapped,
             jitter: self.pass.jitter,
             deferred: true,
             secondary: true,
@@ -108,6 +111,7 @@ impl Variant {
             .count("SLOTS", self.layers() * self.lanes)
             .count("VOLUMES", self.volume_of.iter().fold(0, |most, &volume| volume.max(most)) + 1)
             .constant("VOLUME_OF", format!("array({})", volume_of.join(", ")))
+            .flag("SNAPPED", pass.snapped)
             .flag("EXACT", pass.exact)
             .flag("LOCKSTEP", pass.lockstep)
             .flag("JITTER", pass.jitter)

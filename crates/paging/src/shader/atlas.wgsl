@@ -16,9 +16,16 @@ fn atlas_offset(voxels: vec3f) -> vec3f {
     return voxels * cache.texel_size;
 }
 
-@if(FILTERED)
+@if(FILTERED && !SNAPPED)
 fn sample_atlas(at: vec3f) -> vec4f {
     return textureSampleLevel(atlas, linear, at, 0.0);
+}
+
+// For a filter that has no steps of its own. It must be a true division, which the filter's multiplication undoes.
+@if(FILTERED && SNAPPED)
+fn sample_atlas(at: vec3f) -> vec4f {
+    let steps = vec3f(textureDimensions(atlas)) * 256.0;
+    return textureSampleLevel(atlas, linear, floor(at * steps + 0.5) / steps, 0.0);
 }
 
 // In steps of 1/256 voxel, as hardware filters, so that it gives the same bits in every slot.
