@@ -1,4 +1,9 @@
+import os
+
 import pytest
+from samples import ROOT
+
+os.environ.setdefault("BRICKYARD_WEB_DIR", str(ROOT / "target/web/bundle"))
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,12 @@ import brickyard
 
 ROOT = Path(__file__).parents[2]
 SIZE = (64, 48)
+# For a cluster that nothing else can reach.
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+}
 
 
 def blobs(shape=(40, 50, 70), dtype=np.uint16):

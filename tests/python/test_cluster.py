@@ -12,7 +12,7 @@ import pytest
 import tifffile
 import zarr
 from distributed import Client, LocalCluster
-from samples import blobs
+from samples import LOOPBACK, blobs
 
 import brickyard
 
@@ -20,13 +20,7 @@ import brickyard
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    loopback["scheduler_kwargs"]["dashboard"] = False
-    with LocalCluster(n_workers=3, threads_per_worker=1, local_directory=folder, **loopback) as cluster:
+    with LocalCluster(n_workers=3, threads_per_worker=1, local_directory=folder, **LOOPBACK) as cluster:
         yield cluster
 
 

@@ -61,7 +61,9 @@ def test_keywords_mean_what_the_commands_options_do(keywords, options):
 
 
 def test_every_option_of_the_command_has_a_keyword():
-    options = {name.replace("-", "_") for name in re.findall(r"^ +--([\w-]+)", command("render", "-h").stdout, re.M)}
+    options = {
+        name.replace("-", "_") for name in re.findall(r"^ +--([\w-]+)", command("render", "-h").stdout, re.MULTILINE)
+    }
     renamed = {"from": "side", "overlay": "overlays", "cache_dir": "cache", "no_cache": "cache", "cache_size": "cache"}
     renamed |= dict.fromkeys(["shape", "dtype", "byte_order", "offset"], "raw")
     keywords = {renamed.get(name, name) for name in options - {"scene", "size", "depth", "save_scene"}}

@@ -6,7 +6,11 @@
 
 #![expect(clippy::print_stdout, reason = "it says what happens")]
 
-use std::{error::Error, fs::File, path::PathBuf};
+use std::{
+    error::Error,
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use brickyard::{
     DEPTH_FORMAT, figure,
@@ -25,7 +29,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let folder = PathBuf::from(arguments.next().ok_or("usage: game_loop OUT_FOLDER [FRAMES]")?);
     let frames: u32 = arguments.next().map_or(Ok(120), |count| count.parse())?;
-    std::fs::create_dir_all(&folder)?;
+    play(&folder, frames, SIZE)
+}
+
+fn play(folder: &Path, frames: u32, size: UVec2) -> Result<(), Box<dyn Error>> {
+    std::fs::create_dir_all(folder)?;
 
     let gpu = native::block_on(native::open_gpu(None))?;
     let mut renderer = WorldRenderer::new(&gpu, 512 << 20, native::threads(None)?);
@@ -35,8 +43,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.set_palette(palette);
 
     let [color, depth] =
-        [HDR_FORMAT, DEPTH_FORMAT].map(|format| gpu.texture("frame", SIZE, format).create_view(&Default::default()));
-    let mut view = WorldView::new(SIZE, Eye::Camera(forest::flight(0.0)));
+        [HDR_FORMAT, DEPTH_FORMAT].map(|format| gpu.texture("frame", size, format).create_view(&Default::default()));
+    let mut view = WorldView::new(size, Eye::Camera(forest::flight(0.0)));
     (view.lighting, view.light) = (Lighting::Full, forest::light());
 
     for frame in 0..frames {
@@ -81,4 +89,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     view.samples = 16;
     let (picture, _) = native::block_on(renderer.render(&mut world, &view, |_| {}))?;
     Ok(figure::write_png(File::create(folder.join("last.png"))?, &picture, None)?)
+}
+
+#[test]
+fn it_leaves_a_world_and_a_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    play(folder.path(), 30, UVec2::new(16, 9)).unwrap();
+    let saved = brickyard::world::open(folder.path().join("dug.bricks").to_str().unwrap(), &WorldOptions::default());
+    assert_eq!(saved.unwrap().palette()[LANTERN].emission, 4.0);
+    assert!(folder.path().join("last.png").metadata().unwrap().len() > 300);
 }

@@ -11,7 +11,11 @@
 //! let gpu = native::open_gpu(None).await?;
 //! let mut renderer = WorldRenderer::new(&gpu, 64 << 20, native::threads(None)?);
 //! let view = Scene::default().world_view(&world, [320, 240])?;
-//! let (_picture, depths) = renderer.render(&mut world, &view, |_done| {}).await?;
+//! # let target = brickyard::Picture::target(&gpu, view.size).create_view(&Default::default());
+//! # let mut encoder = gpu.device.create_command_encoder(&Default::default());
+//! let status = renderer.draw(&mut encoder, &mut world, &view, &target)?; // never waits
+//! gpu.queue.submit([encoder.finish()]);
+//! let (picture, depths) = renderer.render(&mut world, &view, |_done| {}).await?; // the same at any budget
 //! assert!(depths[120 * 320 + 160].is_finite());
 //! # Ok(()) }) }
 //! ```
