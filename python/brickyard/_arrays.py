@@ -105,6 +105,12 @@ def _chunk_of(array: Any) -> list[int] | None:
     return [int(np.max(side)) for side in chunks] if isinstance(chunks, tuple | list) else None
 
 
+def _names_of(array: Any) -> list[str]:
+    """Those of its dimensions, as xarray or Zarr has them."""
+    names = array.dims if is_xarray(array) else getattr(getattr(array, "metadata", None), "dimension_names", None)
+    return [str(name) for name in names or ()]
+
+
 def _grid(array: Any, axes: str, is_spaced: bool) -> tuple[dict[str, float], dict[str, float], set[str]]:
     """The steps, the origin and the units that xarray's coordinates give."""
     steps, origin, units = {}, {}, set()
@@ -134,8 +140,7 @@ def describe(arrays: list[Any], axes: str | None, is_spaced: bool) -> tuple[_nat
         raise ValueError(f"an array of the shape {tuple(first.shape)} holds no data")
     if first.dtype.kind not in "biuf":
         raise ValueError(f"an array of {first.dtype} cannot be drawn")
-    names = [str(name) for name in arrays[0].dims] if is_xarray(arrays[0]) else []
-    guessed = _native.guess_axes(first.shape, names, first.dtype.name) if axes is None else axes
+    guessed = _native.guess_axes(first.shape, _names_of(arrays[0]), first.dtype.name) if axes is None else axes
     steps, origin, units = _grid(arrays[0], guessed, is_spaced)
     narrowest = min(map(abs, steps.values()), default=1)
     description = {

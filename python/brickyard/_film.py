@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _cluster, _native
 from ._convert import local_path
-from ._keywords import Drawing, Look, StrPath, check
+from ._keywords import Drawing, Look, StrPath, check, to_json
 from ._progress import Meter, Progress
 from ._renderer import Renderer
 from ._request import Scene, Size, read_scene
@@ -77,6 +77,8 @@ def film(
             renderer.shoot(reel, reel.missing, meter)
             reel.finish()
             return plan.output
+        # Workers have folders of their own, so the scene's paths start from this one.
+        plan = replace(plan, scene=json.loads(_native.read_scene(to_json(whole).encode(), Path.cwd() / "scene", "")))
         with _cluster.tasks(client, source, options) as tasks:
             settled, missing = tasks.one(_settle, plan)
             plan = replace(plan, scene=settled, overwrite=False, is_settled=True)

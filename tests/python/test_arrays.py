@@ -38,6 +38,7 @@ HOLDERS = {
     "memmap": mapped,
     "dask": lambda values: da.from_array(values, chunks=((7, 33), 30, 50)),
     "zarr": lambda values: zarr.create_array({}, data=values, chunks=(8, 32, 32)),
+    "zarr in another order": lambda values: zarr.create_array({}, data=values.T, dimension_names=["x", "y", "z"]),
     "h5py": in_hdf5,
     "h5py in big-endian chunks": lambda values: in_hdf5(values.astype(">u2"), chunks=(4, 8, 8)),
     "xarray": xr.DataArray,

@@ -109,6 +109,8 @@ def test_a_film_has_every_frame_though_a_worker_is_killed(client):
 def test_a_film_of_arrays_becomes_an_mp4(client):
     values = blobs()
     options = {"size": (64, 48), "turntable": True, "frames": 3, "labels": (values > 90).astype(np.uint8)}
+    tifffile.imwrite("other.tif", values[::-1])
+    options["scene"] = {"volumes": [{"input": "other.tif"}]}
     spread = brickyard.film(values, "spread.mp4", client=client, **options)
     assert spread.read_bytes() == brickyard.film(values, "alone.mp4", **options).read_bytes()
 
