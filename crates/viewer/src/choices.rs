@@ -14,8 +14,10 @@ pub fn adopt(asked: &Scene, mut answer: Scene) -> Scene {
 
 /// `theirs`, with the changes that led from `base` to `ours`.
 pub fn merge(base: &Scene, ours: &Scene, theirs: &Scene) -> Scene {
-    let [base, own, theirs] = [base, ours, theirs].map(|scene| serde_json::to_value(scene).unwrap_or_default());
-    serde_json::from_value(merge_values("", &base, &own, &theirs)).unwrap_or_else(|_| ours.clone())
+    // Through text, since serde's code for a scene is large, and a browser has that for text already.
+    let keys = |scene| serde_json::to_string(scene).and_then(|text| serde_json::from_str(&text)).unwrap_or_default();
+    Scene::from_json(&merge_values("", &keys(base), &keys(ours), &keys(theirs)).to_string())
+        .unwrap_or_else(|_| ours.clone())
 }
 
 fn merge_values(key: &str, base: &Value, ours: &Value, theirs: &Value) -> Value {
