@@ -109,6 +109,8 @@ impl Shader {
             compiler.keep_declarations(functions.iter().map(|&name| name.into()).collect());
         }
         let mut composed = compiler.compile(&path(root)?).map_err(|error| invalid(&error))?.syntax;
+        // Modules come in no fixed order, and a driver's cache of shaders only knows a text that it has seen.
+        composed.global_declarations.sort_by_cached_key(ToString::to_string);
         unroll(&mut composed, &self.counts);
         Ok(composed.to_string())
     }

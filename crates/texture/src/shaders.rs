@@ -66,6 +66,12 @@ mod tests {
     }
 
     #[test]
+    fn a_shader_is_composed_to_the_same_text_every_time() {
+        let compose = || library(paging(Storage::Rgba8), 0).unwrap();
+        assert_eq!([(); 8].map(|()| compose()), [(); 8].map(|()| compose()));
+    }
+
+    #[test]
     fn structs_have_the_same_layout_in_rust_and_wgsl() {
         let source = with_modules(paging(Storage::Rgba8), false)
             .flag("COLOR", false)
