@@ -284,10 +284,11 @@ pub(crate) fn halve(voxels: &Brick) -> Halved {
     let mut halved = Halved::default();
     for (target, [near, far]) in halved.as_chunks_mut::<4>().0.iter_mut().zip(voxels.as_chunks::<64>().0.as_chunks().0)
     {
-        let rows: [u64; 8] = bytemuck::cast(over(near, far));
+        let pairs: [u16; 32] = bytemuck::cast(over(near, far));
+        let [even, odd] = [0, 8].map(|shift| std::array::from_fn(|at| (pairs[at] >> shift) as u8));
+        let rows: [u32; 8] = bytemuck::cast(over::<32>(&even, &odd));
         let [under, top] = [0, 1].map(|y| bytemuck::cast([rows[y], rows[y + 2], rows[y + 4], rows[y + 6]]));
-        let pairs: [u16; 16] = bytemuck::cast(over::<32>(&top, &under));
-        *target = bytemuck::cast(over(&pairs.map(|pair| pair as u8), &pairs.map(|pair| (pair >> 8) as u8)));
+        *target = bytemuck::cast(over::<16>(&top, &under));
     }
     halved
 }
