@@ -23,12 +23,15 @@ pub struct Options {
     pub executor: Arc<dyn Executor>,
     /// Where levels that were slow to derive are kept for later runs. By default, nowhere.
     pub level_cache: Option<Arc<dyn LevelCache>>,
+    /// Whether a volume takes at once the GPU memory that it could come to need. Some drivers stop every thread's
+    /// frames while they allocate, so a window then pauses once and not at each step of growth.
+    pub reserves: bool,
 }
 
 impl Options {
     /// Budgets in bytes, and the host's executor.
     pub fn new(gpu_memory: u64, ram: u64, executor: Arc<dyn Executor>) -> Self {
-        Self { gpu_memory, ram, executor, level_cache: None }
+        Self { gpu_memory, ram, executor, level_cache: None, reserves: false }
     }
 }
 
@@ -53,7 +56,9 @@ impl Renderer {
     /// As for [`Self::new`].
     pub fn with_datasets(gpu: &Gpu, datasets: &[Dataset], options: &Options) -> Result<Self, Error> {
         let survey = Survey::new(datasets, options)?;
-        Ok(Self { volume: VolumeRenderer::new(gpu, survey.readers.clone(), options.gpu_memory), survey })
+        let mut volume = VolumeRenderer::new(gpu, survey.readers.clone(), options.gpu_memory);
+        volume.reserves = options.reserves;
+        Ok(Self { volume, survey })
     }
 
     /// That of each of its datasets.

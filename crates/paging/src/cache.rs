@@ -146,6 +146,18 @@ impl PageCache {
         })
     }
 
+    /// Gives the atlas its last size at once.
+    ///
+    /// # Errors
+    /// If the device is out of memory.
+    pub fn reserve(&mut self) -> Result<(), PagingError> {
+        if self.atlas.slots() < self.slots() {
+            self.atlas.grow(&self.gpu, &self.plan, self.plan.config.slots)?;
+            self.bind_group = None;
+        }
+        Ok(())
+    }
+
     /// The paging modules, set up for this cache.
     pub fn shader(&self) -> Shader {
         Shader::paging(self.plan.shape, self.plan.texel, self.gpu.device.features())

@@ -1,6 +1,8 @@
 //! The viewer as a whole: what is open, and what the user's actions do to it.
 
-use brickyard::{Gpu, Scene, SceneLabels, SceneVolume};
+use std::sync::mpsc;
+
+use brickyard::{CacheStatus, Gpu, Scene, SceneLabels, SceneVolume};
 use eframe::{
     egui::{self, Panel, Ui, ViewportCommand},
     egui_wgpu::RenderState,
@@ -13,7 +15,7 @@ use crate::{
     controls::Controls,
     dialogs::{self, Dialog, Leaving, Outcome, PathField, Purpose},
     document::{Document, Kind},
-    engine::{Edit, Order, Wish},
+    engine::{Alive, Edit, Order, Wish},
     faults::Faults,
     inspector::Inspector,
     opening::Opened,
@@ -56,6 +58,7 @@ pub struct Viewer {
     note: Option<(String, f64)>,
     may_quit: bool,
     place: platform::Place,
+    engines: (Alive, mpsc::Receiver<()>),
 }
 
 impl Viewer {
@@ -83,6 +86,7 @@ impl Viewer {
             note: None,
             may_quit: false,
             place: platform::Place::new(ctx),
+            engines: mpsc::channel(),
         }
     }
 
@@ -94,6 +98,11 @@ impl Viewer {
     /// What is open, with every choice made.
     pub fn scene(&self) -> Option<&Scene> {
         self.open.as_ref().map(|open| open.document.shown())
+    }
+
+    /// How far loading had got at the last frame.
+    pub fn status(&self) -> Option<CacheStatus> {
+        self.open.as_ref().map(|open| open.document.report.status)
     }
 
     /// Whether nothing is being opened, measured, loaded, drawn or written.
@@ -147,7 +156,7 @@ impl Viewer {
     /// Takes in what has arrived since the last frame.
     fn poll(&mut self) -> Result<(), String> {
         if let Some(opened) = Task::take(&mut self.opening).transpose()? {
-            let document = Document::new(&self.ctx, &self.gpu, opened, self.pane_size());
+            let document = Document::new(&self.ctx, &self.gpu, opened, self.pane_size(), self.engines.0.clone());
             let panes = Panes::new(&self.render_state, std::mem::take(&mut self.coming.1));
             self.open = Some(Open {
                 controls: Controls::new(&self.ctx, &document),
@@ -296,6 +305,9 @@ impl Viewer {
 
     /// Shows one frame, in the whole of `ui`.
     pub fn ui(&mut self, ui: &mut Ui) {
+        if self.ctx.cumulative_pass_nr() == 1 {
+            style::prepare_letters(ui);
+        }
         if let Err(error) = self.poll().and_then(|()| self.listen()) {
             self.faults.set(Some(error));
         }
@@ -358,6 +370,15 @@ impl Viewer {
             opening.scene.open.get_or_insert_default().image = Some(image);
             self.open(opening);
         }
+    }
+}
+
+/// A driver can crash if the process exits while an engine is still freeing its memory.
+#[cfg(not(target_family = "wasm"))]
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        (self.open, self.exporting, self.engines.0) = (None, None, mpsc::channel().0);
+        self.engines.1.recv_timeout(std::time::Duration::from_secs(5)).ok();
     }
 }
 

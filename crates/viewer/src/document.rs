@@ -7,7 +7,7 @@ use eframe::egui;
 
 use crate::{
     choices,
-    engine::{Engine, Order, Report},
+    engine::{Alive, Engine, Order, Report},
     opening::{Facts, Opened},
     task::Task,
 };
@@ -59,11 +59,11 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(ctx: &egui::Context, gpu: &Gpu, opened: Opened, size: [u32; 2]) -> Self {
+    pub fn new(ctx: &egui::Context, gpu: &Gpu, opened: Opened, size: [u32; 2], alive: Alive) -> Self {
         let Opened { stage, creatures, facts, asked, answered } = opened;
         Self {
             ctx: ctx.clone(),
-            engine: Engine::start(ctx, gpu, stage, creatures),
+            engine: Engine::start(ctx, gpu, stage, creatures, alive),
             report: Report::default(),
             kind: Kind::of(&facts, &answered),
             facts,

@@ -29,4 +29,4 @@ pub use app::Viewer;
 pub use opening::Opening;
 pub use platform::Machine;
 #[cfg(not(target_family = "wasm"))]
-pub use platform::run;
+pub use platform::{device_descriptor, run};

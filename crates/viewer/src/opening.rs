@@ -125,6 +125,7 @@ impl Opening {
         let budgets = [machine.gpu_memory(&gpu), machine.ram];
         let mut options = Options::new(budgets[0], budgets[1], machine.executor.clone());
         options.level_cache.clone_from(&machine.level_cache);
+        options.reserves = gpu.device.adapter_info().device_type == brickyard::wgpu::DeviceType::DiscreteGpu;
         // An image's survey has a cache of its own.
         options.ram /= if metadata.first().is_some_and(|first| scene.is_flat(first)) { 2 } else { 1 };
         let (datasets, names): (Vec<_>, _) =
@@ -134,6 +135,10 @@ impl Opening {
         let surveyor =
             (!datasets.is_empty()).then(|| stage.survey(&scene)).transpose()?.map(|near| Surveyor { near, far });
         let answer = match &surveyor {
+            // This makes the cache too, so that the driver's pause comes before the user has anything to steer.
+            Some(Surveyor { far: None, .. }) if options.reserves && !scene.is_flat(&datasets[0]) => {
+                stage.first_view(&scene, size).await?.map_or(scene.clone(), |view| stage.describe(&scene, &view))
+            }
             Some(surveyor) => surveyor.complete(&scene, size, true).await?,
             None => stage.view(&scene, size).await.map(|view: AnyView| stage.describe(&scene, &view))?,
         };

@@ -37,6 +37,15 @@ pub fn install(ctx: &egui::Context) {
     });
 }
 
+/// Rasterises the common letters, which would otherwise hold up the first frames of an input.
+pub fn prepare_letters(ui: &Ui) {
+    // Each is kept for several positions within a pixel.
+    let letters: String = (0..8).flat_map(|shift| (' '..='~').skip(shift).chain(['i'])).collect();
+    for size in [11.0, 12.0, 13.0] {
+        drop(ui.painter().layout_no_wrap(letters.clone(), egui::FontId::proportional(size), Color32::WHITE));
+    }
+}
+
 pub fn section(ui: &mut Ui, title: &str, is_open: bool, body: impl FnOnce(&mut Ui)) {
     egui::CollapsingHeader::new(RichText::new(title).strong()).default_open(is_open).show_unindented(ui, body);
     ui.separator();

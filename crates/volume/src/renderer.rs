@@ -25,6 +25,8 @@ pub struct VolumeRenderer {
     pub(crate) gpu: Gpu,
     readers: Vec<Reader>,
     budget: u64,
+    /// Whether a cache takes all the memory that it could come to need as soon as it is made.
+    pub reserves: bool,
     pub(crate) lockstep: bool,
     paged: Option<Paged>,
     /// For frames that are drawn without a [`Refiner`](crate::Refiner).
@@ -122,7 +124,15 @@ impl Needs {
 impl VolumeRenderer {
     /// `budget` is a hard ceiling on the bytes of pages, tables, palettes and skip data on the GPU.
     pub fn new(gpu: &Gpu, readers: Vec<Reader>, budget: u64) -> Self {
-        Self { gpu: gpu.clone(), readers, budget, lockstep: !gpu.is_software(), paged: None, canvas: None }
+        Self {
+            gpu: gpu.clone(),
+            readers,
+            budget,
+            reserves: false,
+            lockstep: !gpu.is_software(),
+            paged: None,
+            canvas: None,
+        }
     }
 
     /// Makes the software driver run the loop that GPUs do, so that tests can check it there.
@@ -173,7 +183,10 @@ impl VolumeRenderer {
         let is_remote = self.readers.iter().any(|reader| reader.dataset().source().is_remote());
         // A large page could hold more labels than 16 bits can number.
         let capacity = if large.holds_everything(&self.gpu) && !is_remote && needs.labels == 0 { large } else { small };
-        let cache = PageCache::new(&self.gpu, self.readers.iter().map(Reader::page_budget).sum(), &capacity)?;
+        let mut cache = PageCache::new(&self.gpu, self.readers.iter().map(Reader::page_budget).sum(), &capacity)?;
+        if self.reserves {
+            cache.reserve()?;
+        }
         Ok(Paged { needs, cache, pipelines: Pipelines::new(&self.gpu), uniforms: Vec::new(), layers: Vec::new() })
     }
 

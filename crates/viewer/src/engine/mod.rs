@@ -87,6 +87,9 @@ pub struct Report {
     pub exported: f64,
 }
 
+/// Held by each engine until it has let go of the device.
+pub type Alive = std::sync::mpsc::Sender<()>;
+
 /// The interface's end of it. The engine stops when this is dropped.
 pub struct Engine {
     orders: UnboundedSender<Order>,
@@ -107,11 +110,12 @@ impl Outlet {
 }
 
 impl Engine {
-    pub fn start(ctx: &egui::Context, gpu: &Gpu, stage: Stage, creatures: Option<Creatures>) -> Self {
+    pub fn start(ctx: &egui::Context, gpu: &Gpu, stage: Stage, creatures: Option<Creatures>, alive: Alive) -> Self {
         let ((orders, inbox), outlet) = (unbounded(), Outlet(Arc::default(), ctx.clone()));
         let (frames, editor, own) = (Frames::new(gpu, outlet.clone()), Editor::new(creatures), outlet.clone());
         platform::spawn(async move || {
-            Runner { stage, frames, editor, outlet: own, pointer: None, is_probed: true }.run(inbox).await
+            Runner { stage, frames, editor, outlet: own, pointer: None, is_probed: true }.run(inbox).await;
+            drop(alive);
         });
         Self { orders, outlet, wish: Wish::default(), wishes: 0, pointer: None }
     }

@@ -11,7 +11,7 @@ use brickyard::{
     formats::RemoteOptions,
     native::{self, OutputFile, Reel},
 };
-use eframe::{egui, egui_wgpu};
+use eframe::{egui, egui_wgpu, wgpu};
 
 use crate::{Opening, Viewer, document::Document, panes::Layout, style::short_name, task::Task};
 
@@ -47,13 +47,20 @@ impl Machine {
     }
 }
 
+/// What the viewer asks of an adapter.
+pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    // A frame's uploads then fit the first block of staging memory. Each further one would pause the interface.
+    let memory_hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 256 << 20..256 << 20 };
+    wgpu::DeviceDescriptor { memory_hints, ..native::device_descriptor(adapter) }
+}
+
 /// Shows a window of this size until it is closed. `adapter` is as for [`native::open_gpu`].
 ///
 /// # Errors
 /// If there is no display, or no GPU that can draw on it.
 pub fn run(machine: Machine, opening: Option<Opening>, adapter: Option<String>, size: [u32; 2]) -> Result<(), Error> {
     let mut setup = egui_wgpu::WgpuSetupCreateNew::without_display_handle();
-    setup.device_descriptor = Arc::new(native::device_descriptor);
+    setup.device_descriptor = Arc::new(device_descriptor);
     setup.native_adapter_selector = Some(Arc::new(move |adapters, surface| {
         let usable =
             adapters.iter().filter(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));

@@ -18,7 +18,7 @@ pub struct Screen {
 impl Screen {
     pub fn new([width, height]: [u32; 2]) -> Self {
         let mut setup = WgpuSetupCreateNew::without_display_handle();
-        setup.device_descriptor = Arc::new(native::device_descriptor);
+        setup.device_descriptor = Arc::new(brickyard_viewer::device_descriptor);
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
         let configuration = WgpuConfiguration { wgpu_setup: setup.into(), ..Default::default() };
         let options = RendererOptions { dithering: false, ..Default::default() };
