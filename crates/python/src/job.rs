@@ -1,11 +1,13 @@
 //! Runs work on a thread of its own, while the caller's thread, without the GIL, shows progress and heeds Ctrl-C.
 
 use std::{
+    cell::Cell,
     panic::{AssertUnwindSafe, catch_unwind},
     pin::pin,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
+        mpsc::{self, Sender},
     },
     task::Poll,
     time::Duration,
@@ -52,6 +54,33 @@ impl Job {
     }
 }
 
+/// A thread that serves one of Python's from call to call, since starting one takes longer than a small picture.
+struct Worker {
+    tasks: Sender<Box<dyn FnOnce() + Send>>,
+    process: u32,
+}
+
+thread_local! {
+    /// One that was interrupted does not come back here, since it may still be busy.
+    static IDLE: Cell<Option<Worker>> = const { Cell::new(None) };
+}
+
+impl Worker {
+    fn take() -> PyResult<Self> {
+        let process = std::process::id();
+        match IDLE.take() {
+            Some(idle) if idle.process == process => return Ok(idle),
+            // A fork has its channel but not its thread.
+            inherited => std::mem::forget(inherited),
+        }
+        let (tasks, queue) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
+        // Composing shaders recurses deeply, so it gets what a main thread has.
+        let thread = std::thread::Builder::new().name("brickyard".into()).stack_size(8 << 20);
+        thread.spawn(move || queue.into_iter().for_each(|task| task()))?;
+        Ok(Self { tasks, process })
+    }
+}
+
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
     progress: Progress<'_>,
@@ -59,8 +88,8 @@ pub fn run<T: Send + 'static>(
 ) -> PyResult<T> {
     let shared = Arc::new((Job::default(), Mutex::new(None), Condvar::new()));
     let theirs = shared.clone();
-    // Composing shaders recurses deeply, so it gets what a main thread has.
-    std::thread::Builder::new().name("brickyard".into()).stack_size(8 << 20).spawn(move || {
+    let worker = Worker::take()?;
+    let task = Box::new(move || {
         let (job, outcome, ended) = &*theirs;
         let result = catch_unwind(AssertUnwindSafe(|| work(job))).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
@@ -68,7 +97,8 @@ pub fn run<T: Send + 'static>(
         });
         *outcome.lock() = Some(result);
         ended.notify_one();
-    })?;
+    });
+    worker.tasks.send(task).map_err(|_| PyRuntimeError::new_err("brickyard's thread has ended"))?;
     let (job, outcome, ended) = &*shared;
     let wait = |time| {
         py.detach(|| {
@@ -79,6 +109,7 @@ pub fn run<T: Send + 'static>(
     };
     loop {
         if let Some(result) = wait(TICK) {
+            IDLE.set(Some(worker));
             return result;
         }
         let done = *job.done.lock();
