@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import dask.array as da
@@ -32,18 +31,16 @@ def client(cluster):
 
 
 class Killer:
-    """Told of progress, it kills one busy worker once some of the work is done."""
+    """Told of progress, it kills the busiest worker once some of the work is done."""
 
     def __init__(self, client):
         self.client, self.processes, self.killed = client, client.run(os.getpid), None
 
     def __call__(self, done):
-        while self.killed is None and 0 < done < 0.9:
-            for worker, tasks in self.client.processing().items():
-                if tasks and self.killed is None:
-                    self.killed = self.processes[worker]
-                    os.kill(self.killed, signal.SIGKILL)
-            time.sleep(0.01)
+        if self.killed is None and 0 < done < 1:
+            tasks = self.client.processing()
+            self.killed = self.processes[max(tasks, key=lambda worker: len(tasks[worker]))]
+            os.kill(self.killed, signal.SIGKILL)
 
 
 def assert_same_store(one, other, values):

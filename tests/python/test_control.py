@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -108,12 +109,12 @@ def test_ctrl_c_does_not_wait_for_a_read_that_hangs():
 
 
 def test_progress_rises_to_one_and_a_bar_is_shown_only_if_wanted(capsys):
-    told = []
-    brickyard.convert("demo:coral:320", "one.ome.zarr", progress=told.append)
+    told, slow = [], Hooked(lambda: time.sleep(0.2))
+    brickyard.convert(slow, "one.ome.zarr", progress=told.append)
     assert len(told) > 1 and told == sorted(told) and told[-1] == 1
-    brickyard.convert("demo:coral:320", "two.ome.zarr")
+    brickyard.convert(slow, "two.ome.zarr")
     assert capsys.readouterr().err == ""
-    brickyard.convert("demo:coral:320", "three.ome.zarr", progress=True)
+    brickyard.convert(slow, "three.ome.zarr", progress=True)
     assert "converting:" in capsys.readouterr().err
 
 
