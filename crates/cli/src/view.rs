@@ -2,6 +2,7 @@
 
 use std::{
     net::{IpAddr, Ipv4Addr},
+    num::NonZero,
     sync::Arc,
 };
 
@@ -45,7 +46,7 @@ impl View {
     pub fn run(self) -> Result<()> {
         let (scene, Drawing { size, gpu_memory, adapter, reading, look, cache, .. }) =
             (self.drawing.scene()?, self.drawing);
-        let mut machine = Machine::new(reading.ram(), reading.executor()?);
+        let mut machine = Machine::new(reading.ram(), reading.threads.map(usize::from).and_then(NonZero::new))?;
         (machine.gpu_memory, machine.remote) = (gpu_memory.map(|size| size.as_u64()), reading.options.options().remote);
         // Whatever is opened later may need it.
         machine.level_cache = cache.open(&display_name(&reading.input), 1)?;

@@ -28,7 +28,7 @@ const SLOW_MS: f64 = 4.0;
 /// The milliseconds of each frame while the input opens, and while it streams in. Each is in all, and before painting.
 fn run(input: &str, threads: Option<NonZero<usize>>) -> Result<[Vec<[f64; 2]>; 2], Box<dyn Error>> {
     let (screen, ctx) = (Screen::new([1920, 1080]), egui::Context::default());
-    let mut viewer = Viewer::new(&ctx, &screen.state, Machine::new(native::default_ram(), native::threads(threads)?));
+    let mut viewer = Viewer::new(&ctx, &screen.state, Machine::new(native::default_ram(), threads)?);
     let window = Rect::from_min_size(pos2(0.0, 0.0), vec2(1920.0, 1080.0));
     let frame = |viewer: &mut Viewer, events| {
         let (started, input) =

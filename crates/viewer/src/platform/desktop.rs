@@ -2,6 +2,7 @@
 
 use std::{
     io::{self, Write},
+    num::NonZero,
     path::Path,
     sync::Arc,
 };
@@ -37,9 +38,15 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// With no cache on disk.
-    pub fn new(ram: u64, executor: Arc<dyn Executor>) -> Self {
-        Self { gpu_memory: None, ram, executor, level_cache: None, remote: RemoteOptions::default() }
+    /// With no cache on disk. Unless `threads` is given, the interface and the engine are each left a core, if there
+    /// are enough.
+    ///
+    /// # Errors
+    /// If the system refuses to start threads.
+    pub fn new(ram: u64, threads: Option<NonZero<usize>>) -> Result<Self, Error> {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let executor = native::threads(threads.or(NonZero::new(cores - (cores / 4).min(2))))?;
+        Ok(Self { gpu_memory: None, ram, executor, level_cache: None, remote: RemoteOptions::default() })
     }
 
     pub(crate) fn gpu_memory(&self, gpu: &Gpu) -> u64 {

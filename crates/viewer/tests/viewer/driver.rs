@@ -45,7 +45,7 @@ impl Driver {
     pub fn with(mut opening: Option<Opening>, scale: f32, gpu_memory: u64) -> Self {
         let size = egui::vec2(800.0, 540.0);
         let screen = Screen::new([size.x, size.y].map(|side| (side * scale) as u32));
-        let (state, mut machine) = (screen.state.clone(), Machine::new(MEMORY, native::threads(None).unwrap()));
+        let (state, mut machine) = (screen.state.clone(), Machine::new(MEMORY, None).unwrap());
         machine.gpu_memory = Some(gpu_memory);
         let show = move |ui: &mut egui::Ui, viewer: &mut Option<Viewer>| {
             let viewer = viewer.get_or_insert_with(|| Viewer::new(ui.ctx(), &state, machine.clone()));
