@@ -7,7 +7,7 @@ use brickyard::{
     World,
     formats::display_name,
     native::OutputFile,
-    world::{self, WorldOptions, vox},
+    world::{self, WorldOptions},
 };
 use serde_json::json;
 
@@ -52,15 +52,9 @@ pub fn info(reading: &Reading, as_json: bool, must_be_counted: bool) -> Result<(
 
 /// Writes a save, or a `.vox` file if that is how the output is named.
 pub fn convert(reading: &Reading, path: &Path, may_replace: bool) -> Result<()> {
-    let is_vox = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vox"));
-    let file = OutputFile::new(path, if is_vox { "vox" } else { "bricks" }, &[&reading.input])?;
+    let (file, is_vox) = OutputFile::for_world(path, &[&reading.input])?;
     anyhow::ensure!(may_replace || !path.exists(), "{}: it exists already; --overwrite replaces it", path.display());
-    let mut world = open(reading)?;
     let context = || format!("{} to {}", display_name(&reading.input), path.display());
-    if !is_vox {
-        return world.save(file.path()).with_context(context);
-    }
-    let (mut bytes, region) = (std::io::Cursor::new(Vec::new()), world.bounds());
-    vox::write(&mut world, region, &mut bytes).with_context(context)?.into_iter().for_each(output::note);
-    Ok(file.write(|file| file.write_all(bytes.get_ref()))?)
+    file.write_world(&mut open(reading)?, is_vox).with_context(context)?.into_iter().for_each(output::note);
+    Ok(())
 }

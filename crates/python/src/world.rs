@@ -1,13 +1,13 @@
 //! A voxel world that Python edits and renderers borrow. Vectors are x, y, z, and arrays have x fastest.
 
-use std::{collections::HashMap, io::Cursor, path::PathBuf, sync::Arc};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use brickyard::{
     Camera, Error, Pick, Stage,
     formats::display_name,
     glam::{DVec3, IVec3, UVec2},
     native::OutputFile,
-    world::{self, BRICK, Brush, Palette, Shape, VoxelBox, WorldError, WorldOptions, vox},
+    world::{self, BRICK, Brush, Palette, Shape, VoxelBox, WorldError, WorldOptions},
 };
 use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
@@ -214,16 +214,7 @@ impl World {
 
     /// Gives what a `.vox` file had to leave out.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<Vec<String>> {
-        let is_vox = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vox"));
-        let file = OutputFile::new(&path, if is_vox { "vox" } else { "bricks" }, &[]).or_raise()?;
-        self.run(py, move |world| {
-            if !is_vox {
-                return world.save(file.path()).map(|()| Vec::new());
-            }
-            let (mut bytes, region) = (Cursor::new(Vec::new()), world.bounds());
-            let dropped = vox::write(world, region, &mut bytes)?;
-            file.write(|file| file.write_all(bytes.get_ref())).map_err(std::io::Error::other)?;
-            Ok(dropped.iter().map(ToString::to_string).collect())
-        })
+        let (file, is_vox) = OutputFile::for_world(&path, &[]).or_raise()?;
+        self.run(py, move |world| Ok(file.write_world(world, is_vox)?.iter().map(ToString::to_string).collect()))
     }
 }

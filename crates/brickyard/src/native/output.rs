@@ -8,7 +8,10 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use crate::Error;
+use crate::{
+    Error, World,
+    world::{WorldError, vox},
+};
 
 /// A result's place on disk. It is checked before the work starts, and replaced only by a whole file.
 pub struct OutputFile(PathBuf);
@@ -46,13 +49,37 @@ impl OutputFile {
     /// # Errors
     /// If writing fails. What was there before is then unchanged.
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        let write = || -> io::Result<()> {
-            let mut draft = BufWriter::new(self.draft()?);
-            write(&mut draft)?;
-            draft.into_inner()?.persist(&self.0)?;
-            Ok(())
-        };
-        write().map_err(|error| failure(&self.0, error))
+        self.replace(|draft| write(draft)).map_err(|error| failure(&self.0, error))
+    }
+
+    /// The place for a world, which is a save unless its name ends in `.vox`. Also gives whether it does.
+    ///
+    /// # Errors
+    /// As for [`Self::new`].
+    pub fn for_world(path: &Path, inputs: &[&str]) -> Result<(Self, bool), Error> {
+        let is_vox = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vox"));
+        Self::new(path, if is_vox { "vox" } else { "bricks" }, inputs).map(|file| (file, is_vox))
+    }
+
+    /// Writes a world's save or its `.vox` file, and gives what that had to leave out.
+    ///
+    /// # Errors
+    /// If the world cannot be read, or writing fails.
+    pub fn write_world(&self, world: &mut World, as_vox: bool) -> Result<Vec<vox::Dropped>, WorldError> {
+        match as_vox {
+            true => self.replace(|draft| vox::write(world, world.bounds(), draft)),
+            false => world.save(&self.0).map(|()| Vec::new()),
+        }
+    }
+
+    fn replace<T, E: From<io::Error>>(
+        &self,
+        write: impl FnOnce(&mut BufWriter<NamedTempFile>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut draft = BufWriter::new(self.draft()?);
+        let written = write(&mut draft)?;
+        draft.into_inner().map_err(io::Error::from)?.persist(&self.0).map_err(io::Error::from)?;
+        Ok(written)
     }
 
     /// Writes a PNG that carries its scene.

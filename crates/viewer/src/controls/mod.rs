@@ -62,7 +62,8 @@ impl Controls {
             let now = given.and_then(|given| {
                 images.iter().find(|&name| name == given).or(images.get(given.parse::<usize>().ok()?))
             });
-            let options: Vec<_> = images.iter().map(|name| (name, name.as_str())).collect();
+            let options: Vec<_> =
+                images.iter().map(|name| (name, if name == "." { "The main image" } else { name.as_str() })).collect();
             form(ui, "images", |ui| self.chosen_image = choice(ui, "Image", &now.unwrap_or(first), &options).cloned());
             ui.separator();
         }

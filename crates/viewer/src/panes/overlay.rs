@@ -107,7 +107,9 @@ impl Canvas<'_> {
         }
         let &[from, to] = ends else { return };
         self.line([from, to], Stroke::new(2.0, style::ACCENT));
-        if let Some(middle) = self.place(from.midpoint(to)) {
+        // Seen end on, a length would belong to nothing.
+        let shows = self.place(from).zip(self.place(to)).is_some_and(|(from, to)| from.distance(to) > 4.0);
+        if let Some(middle) = self.place(from.midpoint(to)).filter(|_| shows) {
             self.text(middle - vec2(0.0, 8.0), Align2::CENTER_BOTTOM, self.length(from.distance(to)));
         }
     }

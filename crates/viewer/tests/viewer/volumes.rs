@@ -103,7 +103,11 @@ fn slices_are_linked_and_tell_true_values_and_lengths() {
         driver.click_at(at(x, y));
     }
     let lengths = driver.texts().into_iter().filter_map(|text| text.strip_suffix(" µm")?.parse::<f64>().ok());
-    assert_eq!(lengths.filter(|length| (length - 15.0).abs() < 0.25).count(), 4, "one in each pane");
+    assert_eq!(
+        lengths.filter(|length| (length - 15.0).abs() < 0.25).count(),
+        3,
+        "one in each pane that shows it from the side"
+    );
 }
 
 #[test]
