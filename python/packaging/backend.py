@@ -17,7 +17,7 @@ from maturin import (  # noqa: F401
 )
 
 PACKAGED = Path("python/brickyard/web")
-BUILT = Path(os.environ.get("CARGO_TARGET_DIR", "target")) / "web/bundle"
+BUILT = Path("target/web/bundle")
 
 
 def place_viewer() -> None:
