@@ -8,7 +8,7 @@ pub fn adopt(asked: &Scene, mut answer: Scene) -> Scene {
     let mut scene = asked.clone();
     scene.channel_lists().zip(answer.channel_lists()).for_each(|(own, answered)| *own = answered.take());
     (scene.camera, scene.mode, scene.slice, scene.light) = (answer.camera, answer.mode, answer.slice, answer.light);
-    (scene.size, scene.input) = (None, None);
+    (scene.version, scene.size, scene.input) = (Some(Scene::VERSION), None, None);
     scene
 }
 

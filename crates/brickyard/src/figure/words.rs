@@ -22,7 +22,8 @@ pub fn round_length(most: f64) -> f64 {
 /// A physical length of an input, in the largest unit that leaves the number at least 1.
 pub fn with_unit(length: f64, input: &Metadata) -> String {
     let Some(unit) = input.unit.as_deref() else {
-        return format!("{} {}", number(length), if input.spacing() == DVec3::ONE { "voxels" } else { "units" });
+        let steps = if input.extent().z == 1 { "pixels" } else { "voxels" };
+        return format!("{} {}", number(length), if input.spacing() == DVec3::ONE { steps } else { "units" });
     };
     let converted = SYMBOLS.map(|(name, symbol)| (length * units::factor(Some(unit), Some(name)), symbol));
     // Structural biologists stay with the ångström.

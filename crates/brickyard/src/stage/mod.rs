@@ -82,9 +82,14 @@ impl Stage {
 
     /// Gives that back.
     pub fn into_input(mut self) -> Input {
+        self.unclip();
+        self.input
+    }
+
+    /// Takes the last scene's clip box off a world, which a save would otherwise keep.
+    pub fn unclip(&mut self) {
         let own_clip = self.own_clip;
         self.world().into_iter().for_each(|world| world.clip = own_clip);
-        self.input
     }
 
     /// Drops its caches, which an error in reading or drawing may have left incomplete. A world keeps its edits.

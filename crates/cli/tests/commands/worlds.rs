@@ -65,3 +65,23 @@ fn what_is_wrong_with_a_world_is_named() {
         assert!(message.contains(words), "{line}: {message}");
     }
 }
+
+#[test]
+fn a_world_is_picked_and_filmed() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    write_world(folder);
+    let from_above = json!({"camera": {"eye": [0.5, 50, 0.5], "target": [0.5, 0, 0.5], "up": [0, 0, -1]}});
+    for (options, voxel, value) in [("", [0, 11, 0], 30), ("--clip=-9,0,-9,9,2,9", [0, 1, 0], 1)] {
+        let line = format!("pick post.bricks --size 33x33 --at 16,16 --scene {from_above} {options}");
+        let pick: serde_json::Value = serde_json::from_slice(&succeed(folder, line.trim())).unwrap();
+        assert_eq!((&pick["voxel"], &pick["value"]), (&json!(voxel), &json!(value)));
+    }
+
+    let line = "post.bricks --size 48x32 --lighting none --zoom 0.7 --azimuth 20";
+    succeed(folder, &format!("film {line} --turntable --frames 2 -o film"));
+    let [first, second] = [0, 1].map(|frame| pixels(&folder.join(format!("film/frame_00000{frame}.png"))));
+    assert!(first.2.contains(&255) && second.2.contains(&255));
+    succeed(folder, "render post.bricks --scene film/frame_000001.png -o again.png");
+    assert_eq!(pixels(&folder.join("again.png")), second);
+}

@@ -138,7 +138,7 @@ impl ExportForm {
             Action::SaveWorld => Export::World { name },
             Action::ExportFilm => Export::Film { scene, size, name },
             Action::SaveScene => {
-                (scene.version, scene.size) = (Some(Scene::VERSION), Some(size));
+                scene.size = Some(size);
                 Export::Scene { scene: scene.portable(&self.input), name }
             }
             _ => Export::Figure { scene, size, name },

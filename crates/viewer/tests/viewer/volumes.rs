@@ -242,3 +242,27 @@ fn volumes_and_labels_are_added_and_removed() {
     ["File", "Remove what was added"].into_iter().for_each(|label| driver.click(label));
     assert_eq!(driver.picture("Picture"), alone);
 }
+
+#[test]
+fn a_dropped_input_opens_and_a_dropped_scene_is_loaded() {
+    #[derive(Debug)]
+    struct Dropped(std::path::PathBuf);
+    impl eframe::egui::DroppedFile for Dropped {
+        fn path(&self) -> &std::path::Path {
+            &self.0
+        }
+
+        fn bytes(&self) -> Result<Vec<u8>, String> {
+            Err("a file may be far larger than memory".into())
+        }
+    }
+    let (folder, mut driver) = (tempfile::tempdir().unwrap(), Driver::new(None));
+    let scene = folder.path().join("scene.JSON");
+    std::fs::write(&scene, "\u{feff}{\"mode\": \"mip\"}").unwrap();
+    for path in [concat!(env!("CARGO_MANIFEST_DIR"), "/../formats/tests/fixtures/lps.nrrd").into(), scene] {
+        driver.harness.input_mut().dropped_files.push(std::sync::Arc::new(Dropped(path)));
+        driver.settle();
+        driver.assert_shows_its_command("Picture");
+    }
+    assert_eq!(driver.scene().mode, Some(Mode::Mip));
+}

@@ -60,11 +60,15 @@ fn voxels_are_added_carved_painted_undone_and_saved() {
     let voxel = driver.rect("Picture").height() / 20.0;
     driver.drag(center + vec2(0.0, 2.0 * voxel), vec2(4.0 * voxel, 0.0));
     assert!(driver.shows("Unsaved"));
+    driver.click("Clipping");
+    driver.click("Keep along x");
+    driver.drag(driver.rect("Keep along x").left_center() + vec2(6.0, 0.0), vec2(40.0, 0.0));
+    assert!(driver.scene().clip.is_some());
     driver.press(Modifiers::COMMAND, Key::S);
     driver.click("Replace");
     assert!(!driver.shows("Unsaved"));
     let world = saved(&path);
-    assert_eq!(world.statistics().solid_voxels, Some(2 * 256 + 5));
+    assert_eq!((world.statistics().solid_voxels, world.clip), (Some(2 * 256 + 5), None));
     assert!([[8, 1, 8], [8, 2, 10], [12, 2, 10]].into_iter().all(|at| world.voxel(IVec3::from(at)) == Ok(1)));
 }
 
