@@ -107,6 +107,8 @@ fn a_slow_pan_loads_no_page_twice_and_finds_them_there() {
     let mut renderer = images(&endless(1 << 16), 4 * MIB);
     let mut view = ImageView::new(uvec2(200, 100), dvec2(5000.0, 5056.0), 1.0);
     settled(&mut renderer, &view);
+    // Stand-ins that the first frames asked for may still be on their way.
+    while frame(view.size, |encoder, target| renderer.draw(encoder, &view, target)).1.pending_pages > 0 {}
     let (before, mut blurred) = (renderer.status().loaded_pages, 0);
     // To and fro across each edge, over more pages than the cache holds.
     for step in 0..2400 {
