@@ -26,6 +26,8 @@ def test_it_outlives_a_bad_input_and_opens_a_typed_one(view, tmp_path):
     window = view(tmp_path / "cut.nii")
     red, green, blue = window.shot()[40, 640]
     assert int(red) > 2 * int(green) == 2 * int(blue), "there is no banner"
+    window.key("Escape")
+    window.key("Control+o")
     window.write(CORAL)
     window.key("Enter")
     picture = window.picture()
