@@ -5,7 +5,7 @@
 
 use std::{error::Error, time::Instant};
 
-use brickyard::{Input, Options, Scene, Stage, native};
+use brickyard::{Input, Scene, Stage, native};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -17,7 +17,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     native::block_on(async {
         let (gpu, mut scene) = (native::open_gpu(None).await?, Scene::default());
         let input = Input::open(name, &mut scene, &Default::default(), native::default_ram()).await?;
-        let (mut stage, mut times) = (Stage::new(&gpu, name, input, &Options::for_machine(&gpu)?), Vec::new());
+        let (mut stage, mut times) = (Stage::new(&gpu, name, input, &native::default_options(&gpu)?), Vec::new());
         // The first round loads the pages.
         for frame in 0..2 * frames {
             let start = Instant::now();

@@ -16,9 +16,10 @@ use brickyard::{
     DEPTH_FORMAT, figure,
     glam::{DMat4, DVec3, IVec3, UVec2, Vec3},
     native,
+    view::Lighting,
     world::{
-        Brush, Eye, HDR_FORMAT, Lighting, Material, PointLight, Shape, SparseVoxels, VoxelBox, WorldOptions,
-        WorldRenderer, WorldTarget, WorldView, forest,
+        Brush, Eye, HDR_FORMAT, Material, PointLight, Shape, SparseVoxels, VoxelBox, WorldOptions, WorldRenderer,
+        WorldTarget, WorldView, forest,
     },
 };
 
@@ -45,7 +46,7 @@ fn play(folder: &Path, frames: u32, size: UVec2) -> Result<(), Box<dyn Error>> {
     let [color, depth] =
         [HDR_FORMAT, DEPTH_FORMAT].map(|format| gpu.texture("frame", size, format).create_view(&Default::default()));
     let mut view = WorldView::new(size, Eye::Camera(forest::flight(0.0)));
-    (view.lighting, view.light) = (Lighting::Full, forest::light());
+    (view.lighting, view.light) = (Lighting::Presentation, forest::light());
 
     for frame in 0..frames {
         let seconds = frame as f32 / 60.0;

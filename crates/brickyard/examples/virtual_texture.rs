@@ -4,8 +4,8 @@
 use std::error::Error;
 
 use brickyard::{
-    Gpu, Options, Picture,
-    native::block_on,
+    Gpu, Picture,
+    native::{self, block_on},
     texture::{Texture, Textures},
 };
 
@@ -32,7 +32,7 @@ async fn draw() -> Result<Picture, Box<dyn Error>> {
     let (device, queue) = adapter.request_device(&Default::default()).await?;
     let gpu = Gpu { device, queue };
 
-    let mut textures = Textures::new(&gpu, &(&Options::for_machine(&gpu)?).into())?;
+    let mut textures = Textures::new(&gpu, &native::default_options(&gpu)?, Default::default())?;
     textures.add(Texture::new(brickyard::open("demo:map").await?))?;
     let canvas = textures.add(Texture::blank([4096, 4096], [0; 4])?)?;
     let is_on_ring = |[x, y]: [u32; 2]| (260.0..300.0).contains(&(x as f32 - 2000.0).hypot(y as f32 - 2400.0));

@@ -18,8 +18,8 @@ pub enum Error {
     #[error("{0}")]
     Scene(String),
     /// A memory budget is too small.
-    #[error("{0}")]
-    Budget(String),
+    #[error(transparent)]
+    Budget(BudgetError),
     /// A result cannot be written.
     #[error("{0}")]
     Output(String),
@@ -31,8 +31,19 @@ pub enum Error {
     Machine(String),
 }
 
+/// What a memory budget is too small for.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}{cause}", place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default())]
+pub struct BudgetError {
+    /// The input that needs more, if it is one in particular.
+    pub place: Option<String>,
+    /// What would not fit.
+    pub cause: String,
+}
+
 impl Error {
     /// An error of the world with this name.
+    #[doc(hidden)]
     pub fn of_world(name: &str, error: WorldError) -> Self {
         match error {
             WorldError::Gpu(error) => error.into(),
@@ -45,7 +56,9 @@ impl From<StreamError> for Error {
     fn from(error: StreamError) -> Self {
         match error {
             StreamError::Source(error) => Self::Input(error),
-            StreamError::Budget { .. } => Self::Budget(error.to_string()),
+            StreamError::Budget { name, shortfall } => {
+                Self::Budget(BudgetError { place: Some(name), cause: shortfall.to_string() })
+            }
         }
     }
 }
@@ -54,7 +67,7 @@ impl From<PagingError> for Error {
     fn from(error: PagingError) -> Self {
         match error {
             PagingError::Source(error) => Self::Input(error),
-            PagingError::Budget { .. } => Self::Budget(error.to_string()),
+            PagingError::Budget { .. } => Self::Budget(BudgetError { place: None, cause: error.to_string() }),
             _ => Self::Machine(error.to_string()),
         }
     }
@@ -73,7 +86,7 @@ impl From<TextureError> for Error {
     fn from(error: TextureError) -> Self {
         match error {
             TextureError::Invalid(problem) => Self::Scene(problem),
-            TextureError::Budget(problem) => Self::Budget(problem),
+            TextureError::Budget(cause) => Self::Budget(BudgetError { place: None, cause }),
             TextureError::Stream(error) => error.into(),
             TextureError::Paging(error) => error.into(),
         }

@@ -72,7 +72,7 @@ impl Film {
     }
 
     /// The scene at each keyframe, so that a fault in the last need not wait for the last frame.
-    pub fn keyframes(&self) -> impl Iterator<Item = Result<Scene, Error>> {
+    pub(crate) fn keyframes(&self) -> impl Iterator<Item = Result<Scene, Error>> {
         self.keys.iter().map(|(_, state)| Scene::from_json(&state.to_string()))
     }
 

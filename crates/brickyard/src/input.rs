@@ -60,6 +60,7 @@ impl Input {
     }
 
     /// The size of the levels that are slow to derive for a scene, and so worth a [`LevelCache`](crate::LevelCache).
+    #[doc(hidden)]
     pub fn slow_level_bytes(&self, scene: &Scene) -> u64 {
         let mut listed = scene.clone();
         listed.list_channels(&self.metadata());

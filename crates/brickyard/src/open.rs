@@ -38,6 +38,7 @@ async fn open_file(input: &str, options: &OpenOptions) -> Result<Dataset, Error>
 
 /// Whether an input is a glTF file or `demo:terrain`, by its name.
 #[cfg(feature = "formats")]
+#[doc(hidden)]
 pub fn is_mesh(input: &str) -> bool {
     input.strip_prefix(demo::PREFIX).map_or_else(|| brickyard_formats::is_mesh(input), demo::is_mesh)
 }

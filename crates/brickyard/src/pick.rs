@@ -1,5 +1,6 @@
 //! What lies under a pixel.
 
+use brickyard_paging::check_pixel;
 use brickyard_pyramid::{Grid, Reduction, Region, Samples, with_samples};
 use brickyard_streaming::{Series, label_id};
 use glam::{DVec3, UVec2, UVec3};
@@ -30,6 +31,7 @@ pub struct Pick {
 
 impl Pick {
     /// As the command prints it, given the view's channels.
+    #[doc(hidden)]
     pub fn to_json(&self, channels: &[Channel]) -> Value {
         if let Some(RayHit { voxel, value, normal, .. }) = self.hit {
             return json!({"position": self.position, "voxel": voxel, "value": value, "normal": normal});
@@ -48,6 +50,7 @@ impl Pick {
     ///
     /// # Errors
     /// If that does not load.
+    #[doc(hidden)]
     pub fn in_world(
         world: &mut World,
         camera: &Camera,
@@ -74,12 +77,6 @@ impl Pick {
             }
         }
     }
-}
-
-pub(crate) fn check_pixel([x, y]: [u32; 2], size: UVec2) -> Result<(), Error> {
-    (x < size.x && y < size.y)
-        .then_some(())
-        .ok_or_else(|| Error::Scene(format!("pixel {x}, {y} is outside the picture")))
 }
 
 impl Survey {
@@ -125,7 +122,7 @@ impl Survey {
     /// # Errors
     /// If the pixel is outside the picture, or the data cannot be read.
     pub async fn pick_in_image(&self, view: &ImageView, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
-        check_pixel(pixel, view.size)?;
+        check_pixel(pixel.into(), view.size).map_err(Error::Scene)?;
         let metadata = self.readers[0].dataset().metadata();
         let mut channels: Vec<_> = view.channels.iter().map(|channel| channel.index).collect();
         channels.extend((0..metadata.channels.len() as u32).filter(|_| view.channels.is_empty()));

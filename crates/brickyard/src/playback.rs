@@ -20,6 +20,7 @@ pub struct Playback {
 
 impl Playback {
     /// The time points that are worth loading ahead.
+    #[doc(hidden)]
     pub const PREFETCH: u32 = 3;
 
     /// At so many time points a second.
@@ -34,6 +35,7 @@ impl Playback {
     }
 
     /// The time point to show next, out of `count`, given how much is there of this one and of those loaded ahead.
+    #[doc(hidden)]
     pub fn next(&mut self, time: u32, count: u32, readiness: &[Readiness], elapsed: Duration) -> u32 {
         let ahead = readiness.len().saturating_sub(1).max(1) as u32;
         let (most, needed) = if self.every_frame { (1, Readiness::Complete) } else { (ahead, Readiness::Coarse) };

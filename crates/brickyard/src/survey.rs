@@ -3,34 +3,18 @@
 use brickyard_pyramid::{Grid, Region, Samples};
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
-use serde::{Deserialize, Serialize};
 
 use crate::{
-    Dataset, Error, Options, Scene, View,
+    Dataset, Error, Histogram, Options, Scene, View,
     auto::{self, Look},
     source::Metadata,
 };
-
-const BINS: usize = 256;
-/// A few hot pixels must not squeeze all other values into one bin.
-const BINNED: f64 = 0.9999;
 
 /// Reads some datasets within one RAM budget. Clones share it, and their cache.
 #[derive(Clone)]
 pub struct Survey {
     pub(crate) readers: Vec<Reader>,
     pub(crate) memory: auto::Memory,
-}
-
-/// How often values occur, in a sample of one channel at full resolution.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Histogram {
-    /// The least and the greatest finite real value in the sample.
-    pub extremes: [f64; 2],
-    /// What the bins span.
-    pub range: [f64; 2],
-    /// Of equal bins. There are none if no value is finite.
-    pub counts: Vec<u32>,
 }
 
 impl Survey {
@@ -73,23 +57,7 @@ impl Survey {
     /// If there is no such channel, or it cannot be read.
     pub async fn histogram(&self, volume: usize, time: u32, channel: u32) -> Result<Histogram, Error> {
         let reader = self.reader(volume, time, channel)?;
-        let mut values = auto::sample(reader, time, channel).await?;
-        values.sort_unstable_by(f64::total_cmp);
-        let (Some(&low), Some(&highest)) = (values.first(), values.last()) else { return Ok(Histogram::default()) };
-        let high = Some(values[(values.len() as f64 * BINNED) as usize]).filter(|&high| high > low).unwrap_or(highest);
-        // Whole numbers are shared out evenly only among bins of a whole width.
-        let is_whole = values.iter().all(|value| value.fract() == 0.0);
-        let width = if is_whole || low == high {
-            ((high - low + 1.0) / BINS as f64).ceil()
-        } else {
-            (high - low) / BINS as f64
-        };
-        let mut counts = vec![0; (((high - low) / width) as usize + 1).min(BINS)];
-        let last = counts.len() - 1;
-        for value in values.iter().take_while(|&&value| value <= high) {
-            counts[(((value - low) / width) as usize).min(last)] += 1;
-        }
-        Ok(Histogram { extremes: [low, highest], range: [low, low + width * counts.len() as f64], counts })
+        Ok(self.memory.measure(reader, (volume, time, channel), Look::Thorough).await?.histogram.clone())
     }
 
     /// The stored values in a box of any level, stored or derived.
@@ -118,6 +86,7 @@ impl Scene {
     ///
     /// # Errors
     /// If it does not fit the data.
+    #[doc(hidden)]
     pub fn unmeasured_view(&self, datasets: &[&Metadata], size: [u32; 2]) -> Result<View, Error> {
         Ok(auto::unmeasured(datasets, self, size.into())?.0)
     }

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result};
-use brickyard::{LevelCache, native::DiskCache};
+use brickyard::{Input, LevelCache, Scene, formats::display_name, native::DiskCache};
 use bytesize::ByteSize;
 use clap::Args;
 
@@ -59,32 +59,42 @@ impl CacheOptions {
         Self { place: Place { cache_dir }, cache_size: ByteSize(DiskCache::CAPACITY), no_cache }
     }
 
-    /// The cache for levels of this size, if there are any. Says at once if they will not be kept.
-    pub fn open(&self, name: &str, level_bytes: u64) -> Result<Option<Arc<dyn LevelCache>>> {
-        if self.no_cache || level_bytes == 0 {
-            return Ok(None);
-        }
-        let open = || -> Result<DiskCache> {
-            let cache = DiskCache::new(self.place.cache_dir.as_deref(), self.cache_size.as_u64())?;
-            cache.create().with_context(|| format!("{} cannot hold a cache", cache.folder().display()))?;
-            Ok(cache)
-        };
-        let cache = match open() {
-            // A home that is read-only, as on many clusters, is no reason to draw nothing.
-            Err(error) if self.place.cache_dir.is_none() => {
-                output::note(format_args!("{error:#}; --cache-dir chooses another folder"));
-                return Ok(None);
-            }
-            cache => cache?,
-        };
-        if level_bytes > self.cache_size.as_u64() {
+    /// The cache for an input's slow levels, if it has any. Says at once if they will not be kept.
+    pub fn open_for(&self, name: &str, input: &Input, scene: &Scene) -> Result<Option<Arc<dyn LevelCache>>> {
+        let level_bytes = input.slow_level_bytes(scene);
+        let cache = if level_bytes == 0 { None } else { self.open(true)? };
+        if cache.is_some() && level_bytes > self.cache_size.as_u64() {
             output::note(format_args!(
-                "{name} lacks levels of {}, more than the cache's {}, so some are derived again at each run; \
+                "{} lacks levels of {}, more than the cache's {}, so some are derived again at each run; \
                  raise --cache-size, or convert it",
+                display_name(name),
                 ByteSize(level_bytes),
                 self.cache_size
             ));
         }
-        Ok(Some(Arc::new(cache)))
+        Ok(cache)
+    }
+
+    /// The cache for inputs that are not known yet. The default folder is made only once something is kept there.
+    pub(crate) fn open_for_later(&self) -> Result<Option<Arc<dyn LevelCache>>> {
+        self.open(self.place.cache_dir.is_some())
+    }
+
+    fn open(&self, makes_folder: bool) -> Result<Option<Arc<dyn LevelCache>>> {
+        let open = || -> Result<Arc<dyn LevelCache>> {
+            let cache = DiskCache::new(self.place.cache_dir.as_deref(), self.cache_size.as_u64())?;
+            if makes_folder {
+                cache.create().with_context(|| format!("{} cannot hold a cache", cache.folder().display()))?;
+            }
+            Ok(Arc::new(cache))
+        };
+        match (!self.no_cache).then(open).transpose() {
+            // A home that is read-only, as on many clusters, is no reason to draw nothing.
+            Err(error) if self.place.cache_dir.is_none() => {
+                output::note(format_args!("{error:#}; --cache-dir chooses another folder"));
+                Ok(None)
+            }
+            cache => cache,
+        }
     }
 }

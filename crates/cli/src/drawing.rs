@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use brickyard::{
-    Error, Gpu, Input, Options, Scene, Stage,
+    BudgetError, Error, Gpu, Input, Options, Scene, Stage,
     formats::display_name,
     native::{self, OutputFile},
     texture,
@@ -14,7 +14,8 @@ use clap::Args;
 
 use crate::{cache::CacheOptions, look::Look, options::Reading, output, parse};
 
-const SIZE: [u32; 2] = [1920, 1080];
+/// That of a picture whose scene and options give none.
+pub const PICTURE_SIZE: [u32; 2] = [1920, 1080];
 
 #[derive(Args)]
 pub struct Drawing {
@@ -72,7 +73,7 @@ impl Drawing {
     /// Opens the input as whatever it is, and gives the scene the options for its channels.
     pub async fn open(&self, scene: &mut Scene) -> Result<Input> {
         let reading = &self.reading;
-        let input = Input::open(&reading.input, scene, &reading.options.options().remote, reading.ram()).await?;
+        let input = Input::open(&reading.input, scene, &reading.options.remote.options(), reading.ram()).await?;
         let (was_listed, metadata) = (scene.channels.is_some(), input.metadata());
         let Some(first) = metadata.first() else { return Ok(input) };
         self.look.apply_to_channels(scene, &metadata)?;
@@ -100,16 +101,26 @@ impl Drawing {
     }
 
     pub fn size(&self, scene: &Scene) -> [u32; 2] {
-        self.size.or(scene.size).unwrap_or(SIZE)
+        self.size.or(scene.size).unwrap_or(PICTURE_SIZE)
+    }
+
+    /// The budgets, threads and cache for an input. Without a device, there is no GPU budget.
+    pub fn options(&self, gpu: Option<&Gpu>, input: &Input, scene: &Scene) -> Result<Options> {
+        let gpu_memory = |gpu| self.gpu_memory.map_or_else(|| native::default_gpu_memory(gpu), |size| size.as_u64());
+        let mut options = Options::new(gpu.map_or(0, gpu_memory), self.reading.ram(), self.reading.executor()?);
+        options.level_cache = self.cache.open_for(&self.reading.input, input, scene)?;
+        Ok(options)
     }
 
     /// Opens the input, and a device unless one is given.
     pub async fn stage(&self, scene: &mut Scene, gpu: Option<&Gpu>) -> Result<Stage> {
-        let input = self.open(scene).await?;
+        self.stage_of(self.open(scene).await?, scene, gpu).await
+    }
+
+    /// As [`Self::stage`], for an input that is open.
+    pub async fn stage_of(&self, input: Input, scene: &Scene, gpu: Option<&Gpu>) -> Result<Stage> {
         let gpu = if let Some(gpu) = gpu { gpu.clone() } else { self.gpu().await? };
-        let gpu_memory = self.gpu_memory.map_or_else(|| native::default_gpu_memory(&gpu), |size| size.as_u64());
-        let mut options = Options::new(gpu_memory, self.reading.ram(), self.reading.executor()?);
-        options.level_cache = self.cache.open(&display_name(&self.reading.input), input.slow_level_bytes(scene))?;
+        let options = self.options(Some(&gpu), &input, scene)?;
         Ok(Stage::new(&gpu, &self.reading.input, input, &options))
     }
 
@@ -118,9 +129,10 @@ impl Drawing {
         let name = display_name(&self.reading.input);
         match (&error, self.scene_file()) {
             (Error::Occupied(_), _) => anyhow::anyhow!("{error}; --overwrite discards that"),
-            _ if error.to_string().starts_with(&format!("{name}: ")) => error.into(),
             (Error::Scene(_), Some(path)) => anyhow::Error::new(error).context(path.display().to_string()),
-            (Error::Scene(_) | Error::Budget(_), _) => anyhow::Error::new(error).context(name),
+            (Error::Scene(_) | Error::Budget(BudgetError { place: None, .. }), _) => {
+                anyhow::Error::new(error).context(name)
+            }
             _ => error.into(),
         }
     }

@@ -41,6 +41,14 @@ pub struct InputOptions {
     /// The bytes before the first raw value
     #[arg(long, value_name = "BYTES", requires = "shape")]
     offset: Option<u64>,
+    #[command(flatten)]
+    pub remote: Remote,
+}
+
+#[derive(Args, Default, serde::Deserialize)]
+#[serde(default)]
+#[expect(missing_docs, reason = "clap would show them as the help of each command")]
+pub struct Remote {
     /// The server for s3:// or gs://, where it is not Amazon's or Google's
     #[arg(long, value_name = "URL")]
     endpoint: Option<String>,
@@ -50,6 +58,18 @@ pub struct InputOptions {
     /// Where no credentials are configured, use this cloud machine's own
     #[arg(long, conflicts_with = "anonymous")]
     instance_role: bool,
+}
+
+impl Remote {
+    /// As the readers take them.
+    pub fn options(&self) -> RemoteOptions {
+        let credentials = match (self.anonymous, self.instance_role) {
+            (true, _) => Credentials::Anonymous,
+            (_, true) => Credentials::Instance,
+            _ => Credentials::Configured,
+        };
+        RemoteOptions { endpoint: self.endpoint.clone(), credentials }
+    }
 }
 
 impl InputOptions {
@@ -75,11 +95,6 @@ impl InputOptions {
     pub fn options(&self) -> OpenOptions {
         let byte_order = if self.byte_order.as_deref() == Some("big") { ByteOrder::Big } else { ByteOrder::Little };
         let raw = |(shape, sample_type)| RawLayout { shape, sample_type, byte_order, offset: self.offset.unwrap_or(0) };
-        let credentials = match (self.anonymous, self.instance_role) {
-            (true, _) => Credentials::Anonymous,
-            (_, true) => Credentials::Instance,
-            _ => Credentials::Configured,
-        };
         OpenOptions {
             image: self.image.clone(),
             raw: self.shape.clone().zip(self.dtype).map(raw),
@@ -87,7 +102,7 @@ impl InputOptions {
             spacing: self.spacing,
             unit: self.unit.clone(),
             flip: self.flip.unwrap_or_default(),
-            remote: RemoteOptions { endpoint: self.endpoint.clone(), credentials },
+            remote: self.remote.options(),
         }
     }
 }

@@ -27,7 +27,9 @@ use std::ffi::OsString;
 use clap::Parser;
 
 // For the Python package, whose keyword arguments are these options.
-pub use crate::{cache::CacheOptions, info::pixels_info, look::Look, mesh::mesh_info};
+pub use crate::{
+    cache::CacheOptions, drawing::PICTURE_SIZE, info::pixels_info, input::Remote, look::Look, mesh::mesh_info,
+};
 
 /// Draws data far larger than GPU memory.
 #[derive(Parser)]

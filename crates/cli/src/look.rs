@@ -2,8 +2,12 @@
 
 use anyhow::{Result, ensure};
 use brickyard::{
-    Axis, Color, Detail, LabelId, LabelStyle, Lens, Lighting, Mode, Plane, ScaleBar, Scene, SceneChannel,
-    SceneColorMap, SceneVolume, Side, glam::DVec3, source::Metadata, texture::Filter,
+    Scene,
+    glam::DVec3,
+    scene::{Axis, Color, LabelId, Lens, ScaleBar, SceneChannel, SceneColorMap, SceneVolume, Side},
+    source::Metadata,
+    texture::Filter,
+    view::{Detail, LabelStyle, Lighting, Mode, Plane},
 };
 use clap::Args;
 use serde::{

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::options::Reading;
 
 pub async fn describe(reading: &Reading) -> Result<Value> {
-    Ok(mesh_info(&texture::open_mesh(&reading.input, &reading.options.options().remote).await?))
+    Ok(mesh_info(&texture::open_mesh(&reading.input, &reading.options.remote.options()).await?))
 }
 
 /// What `info --json` prints about a mesh.

@@ -12,9 +12,9 @@ pub fn list<T: FromStr>(text: &str) -> Result<Vec<T>, String> {
 
 pub fn size(text: &str) -> Result<[u32; 2], String> {
     let size = numbers::<u32, 2>(text).ok();
-    size.filter(|size| size.iter().all(|side| (1..=brickyard::MAX_PICTURE_SIDE).contains(side))).ok_or_else(|| {
-        format!("expected a size such as 1920x1080, with 1 to {} pixels a side", brickyard::MAX_PICTURE_SIDE)
-    })
+    size.filter(|size| size.iter().all(|side| (1..=brickyard::view::MAX_PICTURE_SIDE).contains(side))).ok_or_else(
+        || format!("expected a size such as 1920x1080, with 1 to {} pixels a side", brickyard::view::MAX_PICTURE_SIDE),
+    )
 }
 
 /// Exactly so many numbers.

@@ -7,7 +7,6 @@ use std::{
 };
 
 use anyhow::Result;
-use brickyard::{Options, formats::display_name};
 use brickyard_viewer::{
     Machine, Opening,
     serve::{Bundle, Listening, Server},
@@ -47,9 +46,8 @@ impl View {
         let (scene, Drawing { size, gpu_memory, adapter, reading, look, cache, .. }) =
             (self.drawing.scene()?, self.drawing);
         let mut machine = Machine::new(reading.ram(), reading.threads.map(usize::from).and_then(NonZero::new))?;
-        (machine.gpu_memory, machine.remote) = (gpu_memory.map(|size| size.as_u64()), reading.options.options().remote);
-        // Whatever is opened later may need it.
-        machine.level_cache = cache.open(&display_name(&reading.input), 1)?;
+        (machine.gpu_memory, machine.remote) = (gpu_memory.map(|size| size.as_u64()), reading.options.remote.options());
+        machine.level_cache = cache.open_for_later()?;
         let adjust = Arc::new(move |scene: &mut _, datasets: &[&_]| {
             look.apply_to_channels(scene, datasets).map_err(|error| error.to_string())
         });
@@ -64,8 +62,7 @@ impl Serve {
         let (drawing, mut scene, mut listening) = (&self.drawing, self.drawing.scene()?, Listening::default());
         (listening.address, listening.names) = ((self.host, self.port).into(), self.allow_host);
         let (input, reading) = (drawing.open(&mut scene).await?, &drawing.reading);
-        let mut options = Options::new(0, reading.ram(), reading.executor()?);
-        options.level_cache = drawing.cache.open(&display_name(&reading.input), input.slow_level_bytes(&scene))?;
+        let options = drawing.options(None, &input, &scene)?;
         let server = Server::start(&reading.input, input, &scene, &options, Bundle::find()?, listening).await;
         let server = server.map_err(|error| drawing.explain(error))?;
         output::print(server.url())?;

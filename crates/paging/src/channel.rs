@@ -80,6 +80,7 @@ impl Channel {
     }
 
     /// Whether it is more than one colour under a linear window.
+    #[doc(hidden)]
     pub fn needs_transfer(&self) -> bool {
         self.gamma != 1.0 || self.color_map.is_some() || self.opacity.is_some()
     }

@@ -29,6 +29,7 @@ impl Gpu {
     }
 
     /// A zeroed buffer.
+    #[doc(hidden)]
     pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
         self.device.create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
@@ -39,6 +40,7 @@ impl Gpu {
     }
 
     /// A bind group whose bindings are numbered from 0. `None` leaves a number out.
+    #[doc(hidden)]
     pub fn bind<'a>(
         &self,
         layout: &wgpu::BindGroupLayout,
@@ -51,6 +53,7 @@ impl Gpu {
     }
 
     /// A layout for compute and fragment shaders, with bindings numbered from 0. `None` leaves a number out.
+    #[doc(hidden)]
     pub fn layout(
         &self,
         label: &str,
@@ -80,23 +83,29 @@ impl Gpu {
     }
 
     /// The binding type of a 2D texture that is written.
+    #[doc(hidden)]
     pub const fn written(format: wgpu::TextureFormat) -> wgpu::BindingType {
         let (access, view_dimension) = (wgpu::StorageTextureAccess::WriteOnly, wgpu::TextureViewDimension::D2);
         wgpu::BindingType::StorageTexture { access, format, view_dimension }
     }
 
     /// The binding type of a 2D texture that is read.
+    #[doc(hidden)]
     pub const fn sampled(sample_type: wgpu::TextureSampleType) -> wgpu::BindingType {
         wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }
     }
 
     /// The binding type of a 2D texture of floats or depths that is read without filtering.
+    #[doc(hidden)]
     pub const LOADED: wgpu::BindingType = Self::sampled(wgpu::TextureSampleType::Float { filterable: false });
     /// The binding type of a uniform buffer.
+    #[doc(hidden)]
     pub const UNIFORM: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Uniform);
     /// The binding type of a storage buffer that is written.
+    #[doc(hidden)]
     pub const STORAGE: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Storage { read_only: false });
     /// The binding type of a storage buffer that is only read.
+    #[doc(hidden)]
     pub const READ_ONLY: wgpu::BindingType = Self::buffer_binding(wgpu::BufferBindingType::Storage { read_only: true });
 
     const fn buffer_binding(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
@@ -107,6 +116,7 @@ impl Gpu {
     ///
     /// # Errors
     /// If the device says at once that it has no room, as native ones do.
+    #[doc(hidden)]
     pub fn allocate<T>(&self, bytes: u64, create: impl FnOnce() -> T) -> Result<T, PagingError> {
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let created = create();
@@ -126,6 +136,7 @@ impl Gpu {
     ///
     /// # Errors
     /// If the device was lost.
+    #[doc(hidden)]
     pub async fn finish(&self) -> Result<(), PagingError> {
         self.wait()?;
         let mut has_yielded = false;

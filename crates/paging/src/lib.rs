@@ -1,5 +1,5 @@
 //! The GPU's side of paging: one atlas for all levels, the page table, uploads, and feedback from rays.
-//! Also what all renderers share: the device, the camera, channels and pictures.
+//! Also what all renderers share: the device, budgets, the camera, lighting, channels and pictures.
 //!
 //! It knows nothing of what a renderer does with its samples. A renderer imports the WGSL modules `paging::table`,
 //! `paging::atlas` and `paging::palette`, or for an image `paging::sheets`, and binds [`PageCache::bind_group`].
@@ -12,6 +12,9 @@ mod channel;
 mod feedback;
 mod gpu;
 mod layers;
+mod lighting;
+mod mosaic;
+mod options;
 mod palettes;
 mod picture;
 mod plan;
@@ -33,8 +36,13 @@ pub use census::{Census, LayerCensus, LevelCensus};
 pub use channel::{Channel, ColorMap, MAX_CHANNELS};
 pub use gpu::{Gpu, Readback};
 pub use layers::Shown;
+pub use lighting::Lighting;
+pub use mosaic::Mosaic;
+pub use options::Options;
 pub use palettes::Coloring;
-pub use picture::{DEPTH_FORMAT, MAX_PICTURE_SIDE, Picture, TARGET_FORMAT, check_picture, check_target};
+pub use picture::{
+    DEPTH_FORMAT, MAX_PICTURE_SIDE, Picture, TARGET_FORMAT, check_picture, check_pixel, check_size, check_target,
+};
 pub use plan::Capacity;
 pub use readbacks::Readbacks;
 pub use shader::{Shader, dispatch, dispatch_workgroups};

@@ -1,6 +1,5 @@
 //! Pictures, and reading them back from the GPU.
 
-use brickyard_pyramid::Region;
 use glam::UVec2;
 use wgpu::TextureUsages;
 
@@ -48,21 +47,6 @@ impl Picture {
         Ok(Self { size, rgba: readback.read(unpadded).await? })
     }
 
-    /// Reads such a texture into its place in a larger picture.
-    ///
-    /// # Errors
-    /// If the device fails.
-    pub async fn read_tile(
-        gpu: &Gpu,
-        texture: &wgpu::Texture,
-        tile: Region,
-        (whole, bytes): (Region, &mut [u8]),
-    ) -> Result<(), PagingError> {
-        let read = Self::read(gpu, texture, tile.size().truncate()).await?;
-        Region::copy_overlap(tile, read.rgba.as_chunks::<4>().0, whole, bytes.as_chunks_mut().0);
-        Ok(())
-    }
-
     /// A texture that can be drawn into and [read](Self::read).
     pub fn target(gpu: &Gpu, size: UVec2) -> wgpu::Texture {
         gpu.texture("picture", size, TARGET_FORMAT)
@@ -89,14 +73,34 @@ pub fn check_target(
         .ok_or_else(|| format!("the {name} must be a single-sampled {} texture as large as the view", kind()))
 }
 
+/// Checks a picture's size.
+///
+/// # Errors
+/// What is wrong, in words for the user.
+pub fn check_size(size: UVec2) -> Result<(), String> {
+    let fits = size.min_element() > 0 && size.max_element() <= MAX_PICTURE_SIDE;
+    fits.then_some(())
+        .ok_or_else(|| format!("a picture has 1 to {MAX_PICTURE_SIDE} pixels a side, not {}x{}", size.x, size.y))
+}
+
 /// Checks a picture's size and background.
 ///
 /// # Errors
 /// What is wrong, in words for the user.
 pub fn check_picture(size: UVec2, background: [f32; 4]) -> Result<(), String> {
-    if size.min_element() == 0 || size.max_element() > MAX_PICTURE_SIDE {
-        return Err(format!("a picture has 1 to {MAX_PICTURE_SIDE} pixels a side, not {}x{}", size.x, size.y));
-    }
+    check_size(size)?;
     let are_fractions = background.iter().all(|part| (0.0..=1.0).contains(part));
     are_fractions.then_some(()).ok_or("the parts of background must be from 0 to 1".into())
+}
+
+/// Checks that a picture has this pixel.
+///
+/// # Errors
+/// What is wrong, in words for the user.
+pub fn check_pixel(pixel: UVec2, size: UVec2) -> Result<(), String> {
+    pixel
+        .cmplt(size)
+        .all()
+        .then_some(())
+        .ok_or_else(|| format!("pixel {}, {} is outside the picture", pixel.x, pixel.y))
 }

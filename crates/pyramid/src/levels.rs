@@ -37,6 +37,7 @@ impl Grid {
     }
 
     /// Whether it is a grid of this data, and has all of a region that is not empty.
+    #[doc(hidden)]
     pub fn holds(self, region: Region, metadata: &Metadata) -> bool {
         let Some(stored) = metadata.levels.get(self.stored) else { return false };
         // An axis is halved only until it has one voxel.
@@ -46,6 +47,7 @@ impl Grid {
     }
 
     /// Whether it is computed rather than read.
+    #[doc(hidden)]
     pub fn is_derived(self) -> bool {
         self.halvings != UVec3::ZERO
     }
@@ -53,6 +55,7 @@ impl Grid {
     /// The tiles in which it is read or derived, or `None` if any region is cheap to read.
     ///
     /// Derived chunks keep the shape of the stored ones as far as they can, so that each of those is needed by few.
+    #[doc(hidden)]
     pub fn chunk(self, metadata: &Metadata) -> Option<UVec3> {
         let (stored, extent) = (metadata.levels[self.stored].chunk, self.extent(metadata));
         if !self.is_derived() || self.preview {
@@ -72,6 +75,7 @@ impl Grid {
 
     /// The grid that this one is derived from, and the axes that are halved on the way. They are the ones that a
     /// ladder halved last, so each of its levels is made from the one before. The finest preview has none.
+    #[doc(hidden)]
     pub fn finer(self, metadata: &Metadata) -> Option<(Self, BVec3)> {
         let sides =
             DVec3::select(self.halvings.cmpgt(UVec3::ZERO), self.scale(metadata) * metadata.spacing(), DVec3::ZERO);
@@ -85,6 +89,7 @@ impl Grid {
     }
 
     /// The stored voxels that a region of this grid is made from.
+    #[doc(hidden)]
     pub fn stored_region(self, region: Region, metadata: &Metadata) -> Region {
         let end = (region.end.as_u64vec3() << self.halvings).min(metadata.levels[self.stored].extent.as_u64vec3());
         Region { start: region.start << self.halvings, end: end.as_uvec3() }

@@ -3,6 +3,7 @@
 //! Vectors are `(x, y, z)` and samples are stored with x fastest; readers fix the axis order once.
 //! This crate depends on no other part of brickyard, and does no I/O.
 
+pub mod boxes;
 mod downsample;
 mod levels;
 mod memory;

@@ -90,4 +90,17 @@ impl Mesh {
     pub fn triangles(&self) -> u64 {
         self.parts.iter().map(|part| part.indices.len() as u64 / 3).sum()
     }
+
+    /// The corners of a part's triangles, in its own coordinates.
+    #[doc(hidden)]
+    pub fn positions(&self, part: &Part) -> impl Iterator<Item = DVec3> {
+        let indices = &self.indices[part.indices.start as usize..part.indices.end as usize];
+        indices.iter().map(|&index| self.vertices[index as usize].position.as_dvec3())
+    }
+
+    /// The corners of all its triangles, where their parts put them.
+    #[doc(hidden)]
+    pub fn placed_positions(&self) -> impl Iterator<Item = DVec3> {
+        self.parts.iter().flat_map(|part| self.positions(part).map(|point| part.transform.transform_point3(point)))
+    }
 }

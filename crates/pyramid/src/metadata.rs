@@ -124,6 +124,12 @@ impl StoredLevel {
 }
 
 impl Metadata {
+    /// The time points at which some datasets can be shown together. One that has only one is shown at all times.
+    #[doc(hidden)]
+    pub fn common_times<'a>(datasets: impl IntoIterator<Item = &'a Self>) -> u32 {
+        datasets.into_iter().map(|dataset| dataset.times).filter(|&times| times > 1).min().unwrap_or(1)
+    }
+
     /// One channel and time point of unit voxels.
     pub fn new(sample_type: SampleType, levels: Vec<StoredLevel>) -> Self {
         Self {
@@ -165,6 +171,7 @@ impl Metadata {
     }
 
     /// The decoded size of a level's largest chunk, or 0 if it has no chunks.
+    #[doc(hidden)]
     pub fn chunk_bytes(&self, level: usize) -> u64 {
         let StoredLevel { extent, chunk, .. } = self.levels[level];
         let voxel_bytes = (self.channel_group(0).len() * self.sample_type.bytes()) as u64;

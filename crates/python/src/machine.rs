@@ -2,7 +2,7 @@
 
 use std::{num::NonZero, path::PathBuf};
 
-use brickyard::{Input, Options, Scene, formats::display_name, native};
+use brickyard::{Input, Options, Scene, native};
 use brickyard_cli::CacheOptions;
 use bytesize::ByteSize;
 use pyo3::{exceptions::PyOSError, prelude::*};
@@ -60,8 +60,7 @@ impl Machine {
         let gpu_memory = gpu.map_or(0, |gpu| self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu)));
         let mut options =
             Options::new(gpu_memory, self.ram(), native::threads(self.threads.map(Into::into)).or_raise()?);
-        let cache = CacheOptions::new(self.cache_dir.clone(), self.no_cache)
-            .open(&display_name(name), input.slow_level_bytes(scene));
+        let cache = CacheOptions::new(self.cache_dir.clone(), self.no_cache).open_for(name, input, scene);
         options.level_cache = cache.map_err(|error| PyOSError::new_err(format!("{error:#}")))?;
         Ok(options)
     }

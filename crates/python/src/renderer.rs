@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use brickyard::{AnyView, Input, Scene, Stage, Transform, native};
+use brickyard::{AnyView, Input, Scene, Stage, native, scene::Transform};
 use parking_lot::Mutex;
 use pyo3::{
     exceptions::{PyRuntimeError, PyValueError},
@@ -20,8 +20,6 @@ use crate::{
     world::{Loan, World},
 };
 
-const SIZE: [u32; 2] = [1920, 1080];
-
 #[pyclass(frozen, module = "brickyard._native")]
 pub struct Renderer(Arc<Shared>);
 
@@ -37,7 +35,7 @@ struct Shared {
 
 /// What is kept for as long as scenes name the same inputs.
 struct Held {
-    inputs: String,
+    opened: Scene,
     stage: Stage,
     /// As opening the scene left it.
     label_transform: Option<Transform>,
@@ -46,18 +44,17 @@ struct Held {
 
 impl Shared {
     async fn hold(&self, kept: Option<Held>, scene: &Scene) -> PyResult<Held> {
-        let inputs = request::inputs_of(scene);
-        if let Some(held) = kept.filter(|held| held.inputs == inputs) {
+        if let Some(held) = kept.filter(|held| request::open_alike(&held.opened, scene)) {
             return Ok(held);
         }
-        let mut scene = scene.clone();
+        let (opened, mut scene) = (scene.clone(), scene.clone());
         let input = match &self.world {
             Some(world) => Input::World(world.stand_in()?),
             None => request::open(&self.sources, &mut scene).await?,
         };
         let options = self.machine.options(Some(&self.gpu), &self.name, &input, &scene)?;
         let label_transform = scene.labels.and_then(|labels| labels.transform);
-        Ok(Held { inputs, stage: Stage::new(&self.gpu, &self.name, input, &options), label_transform, last: None })
+        Ok(Held { opened, stage: Stage::new(&self.gpu, &self.name, input, &options), label_transform, last: None })
     }
 }
 
@@ -72,7 +69,7 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn size(&self) -> [u32; 2] {
-        self.scene.size.unwrap_or(SIZE)
+        self.scene.size.unwrap_or(brickyard_cli::PICTURE_SIZE)
     }
 
     async fn view(&mut self) -> PyResult<AnyView> {

@@ -50,9 +50,8 @@ pub async fn open(sources: &[Source], scene: &mut Scene) -> PyResult<Input> {
     scene.open_using(input, &options.remote, open).await.map(Input::Pixels).or_raise()
 }
 
-/// All that decides what opening a scene gives.
-pub fn inputs_of(scene: &Scene) -> String {
-    let volumes: Vec<_> = scene.volumes.iter().map(|volume| (&volume.input, &volume.open)).collect();
-    let labels = scene.labels.as_ref().map(|own| (&own.input, &own.name, &own.open, own.transform, scene.transform));
-    format!("{:?}", (&scene.open, volumes, labels))
+/// Whether opening either gives the same, and leaves its labels in the same place.
+pub fn open_alike(one: &Scene, other: &Scene) -> bool {
+    let place = |scene: &Scene| scene.labels.as_ref().map(|labels| (labels.transform, scene.transform));
+    one.has_same_inputs(other) && place(one) == place(other)
 }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use brickyard::{
     Dataset, Error, Scene, Statistics,
-    formats::{Credentials, OpenOptions, RemoteOptions, display_name},
+    formats::{OpenOptions, display_name},
     native, texture,
 };
+use brickyard_cli::Remote;
 use pyo3::prelude::*;
-use serde::Deserialize;
 
 use crate::{
     array::{Array, as_raised},
@@ -31,25 +31,11 @@ pub struct Source {
     info: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Remote {
-    endpoint: Option<String>,
-    anonymous: bool,
-    instance_role: bool,
-}
-
 #[pymethods]
 impl Source {
     #[new]
     fn new(py: Python<'_>, input: String, array: Option<Array>, options: &str, remote: &str) -> PyResult<Self> {
-        let Remote { endpoint, anonymous, instance_role } = keywords(remote)?;
-        let credentials = match (anonymous, instance_role) {
-            (true, _) => Credentials::Anonymous,
-            (_, true) => Credentials::Instance,
-            _ => Credentials::Configured,
-        };
-        let options = OpenOptions { remote: RemoteOptions { endpoint, credentials }, ..keywords(options)? };
+        let options = OpenOptions { remote: keywords::<Remote>(remote)?.options(), ..keywords(options)? };
         let mut source = Self { input, options, array, dataset: None, info: String::new() };
         source.refuse_fork()?;
         let is_array = source.array.is_some();

@@ -42,6 +42,7 @@ impl Dataset {
     }
 
     /// The ladder from level `first` up, with previews if its top takes long to make. `None` if there is no such level.
+    #[doc(hidden)]
     pub fn pyramid(&self, shape: PageShape, first: usize, reduction: Reduction) -> Option<Pyramid> {
         let new = if reduction == Reduction::Max { Pyramid::of_maxima } else { Pyramid::new };
         let pyramid = new(self.metadata(), shape, first)?;
@@ -50,12 +51,14 @@ impl Dataset {
     }
 
     /// Whether a grid is derived from more than can be read at once.
+    #[doc(hidden)]
     pub fn is_slow(&self, grid: Grid) -> bool {
         grid.is_derived() && !grid.preview && self.bytes_of(Grid::stored(grid.stored)) > self.quick_bytes()
     }
 
     /// The size, for one channel and time point, of the levels that are slow to derive and so worth a
     /// [`LevelCache`](crate::LevelCache).
+    #[doc(hidden)]
     pub fn slow_level_bytes(&self) -> u64 {
         let levels =
             self.pyramid(PageShape::cube(32), 0, Reduction::Mean).map(|pyramid| pyramid.levels).unwrap_or_default();

@@ -41,13 +41,21 @@ pub enum StreamError {
     #[error(transparent)]
     Source(#[from] SourceError),
     /// Not even one page can be put together.
-    #[error("{name}: a RAM budget of {} is too small; reading it needs at least {}", ByteSize(*given), ByteSize(*needed))]
+    #[error("{name}: {shortfall}")]
     Budget {
         /// The data.
         name: String,
-        /// The budget, in bytes.
-        given: u64,
-        /// The least budget that would do.
-        needed: u64,
+        /// What it needs.
+        shortfall: Shortfall,
     },
+}
+
+/// A RAM budget that is too small.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("a RAM budget of {} is too small; reading it needs at least {}", ByteSize(*given), ByteSize(*needed))]
+pub struct Shortfall {
+    /// The budget, in bytes.
+    pub given: u64,
+    /// The least budget that would do.
+    pub needed: u64,
 }

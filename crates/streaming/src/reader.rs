@@ -14,7 +14,7 @@ use futures::{
 use glam::UVec3;
 
 use crate::{
-    Dataset, Executor, LevelCache, StreamError,
+    Dataset, Executor, LevelCache, Shortfall, StreamError,
     budget::Shares,
     cache::{Chunk, ChunkCache, ChunkKey, Need},
     kept,
@@ -93,8 +93,7 @@ impl Reader {
     ) -> Result<Self, StreamError> {
         let too_small = |needed: u64| StreamError::Budget {
             name: dataset.name().into(),
-            given: ram,
-            needed: needed.saturating_mul(readers),
+            shortfall: Shortfall { given: ram, needed: needed.saturating_mul(readers) },
         };
         let shares = Shares::new(ram / readers, dataset.metadata()).map_err(too_small)?;
         let cache = ChunkCache::new(shares.cache_bytes, dataset.source().is_remote());

@@ -10,8 +10,8 @@ use brickyard_pyramid::{
     Samples, Source, SourceError, StoredLevel, downsample,
 };
 use brickyard_streaming::{
-    CELL, Dataset, Encoding, Executor, Lane, Layer, Loader, Page, Reader, Series, StreamError, TexelFormat, TexelType,
-    Texels,
+    CELL, Dataset, Encoding, Executor, Lane, Layer, Loader, Page, Reader, Series, Shortfall, StreamError, TexelFormat,
+    TexelType, Texels,
 };
 use futures::executor::block_on;
 use glam::{I64Vec3, UVec3, Vec4, uvec3};
@@ -229,7 +229,9 @@ fn a_decoder_that_panics_gives_an_error() {
 #[test]
 fn a_budget_that_is_too_small_names_one_that_works() {
     let source = || array(uvec3(200, 200, 20), Some(uvec3(200, 200, 20)));
-    let Err(StreamError::Budget { needed, .. }) = loader(source(), Reduction::Mean, 1 << 20) else {
+    let Err(StreamError::Budget { shortfall: Shortfall { needed, .. }, .. }) =
+        loader(source(), Reduction::Mean, 1 << 20)
+    else {
         panic!("it was accepted")
     };
     let (mut loader, layer) = loader(source(), Reduction::Mean, needed).unwrap();

@@ -1,14 +1,14 @@
 //! The final picture at any budget: each part is drawn again until it misses no page, and is split if it cannot fit.
 
-use brickyard_paging::{DEPTH_FORMAT, PagingError, Picture};
+use brickyard_paging::{DEPTH_FORMAT, Mosaic, PagingError, Picture};
 use brickyard_pyramid::Region;
 use bytemuck::{Pod, Zeroable};
-use glam::{UVec2, UVec3};
+use glam::UVec2;
 
 use crate::{TextureError, Textures};
 
 /// It bounds the work in one submission.
-const TILE: UVec3 = UVec3::new(1024, 1024, 1);
+const TILE: UVec2 = UVec2::splat(1024);
 /// More than the table is deep, with room for batches that do not hold all that is asked for.
 const MOST_ROUNDS: u32 = 24;
 
@@ -58,15 +58,14 @@ impl Textures {
         mut progress: impl FnMut(f64),
         mut draw: impl FnMut(&mut wgpu::CommandEncoder, &Shot<'_>) -> Result<(), TextureError>,
     ) -> Result<(Picture, Vec<f32>), TextureError> {
-        let (gpu, whole, side) = (self.gpu.clone(), Region::whole(size.extend(1)), size.min(TILE.truncate()));
+        let (gpu, whole, side) = (self.gpu.clone(), Region::whole(size.extend(1)), size.min(TILE));
         let (target, depth) =
             (Picture::target(&gpu, side), with_depth.then(|| gpu.texture("depth", side, DEPTH_FORMAT)));
         let color = target.create_view(&Default::default());
-        let mut picture = Picture { size, rgba: vec![0; 4 * whole.count() as usize] };
-        let (mut distances, mut done) = (vec![0f32; if with_depth { whole.count() as usize } else { 0 }], 0);
+        let (mut mosaic, mut done) = (Mosaic::new(whole, with_depth), 0);
         self.send_pins();
         self.write_directory(None);
-        for tile in whole.tiles(TILE).positions().map(|index| Region::tile(index, TILE, whole.end)) {
+        for tile in mosaic.tiles(TILE) {
             let mut parts = vec![tile];
             while let Some(part) = parts.pop() {
                 let shot =
@@ -87,13 +86,9 @@ impl Textures {
                     .into());
                 }
             }
-            let planes =
-                [(Some(&target), &mut picture.rgba[..]), (depth.as_ref(), bytemuck::cast_slice_mut(&mut distances))];
-            for (texture, plane) in planes.into_iter().filter_map(|(texture, plane)| Some((texture?, plane))) {
-                Picture::read_tile(&gpu, texture, tile, (whole, plane)).await?;
-            }
+            mosaic.read(&gpu, tile, &target, depth.as_ref()).await?;
         }
-        Ok((picture, distances))
+        Ok(mosaic.finish())
     }
 
     /// Whether the part's pages were all there at once in the end.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use brickyard_pyramid::{SampleType, SourceError};
-use brickyard_streaming::{Dataset, Executor, LevelCache, TexelFormat, TexelType};
+use brickyard_streaming::{Dataset, TexelFormat, TexelType};
 use serde::{Deserialize, Serialize};
 
 use crate::{Wrap, sources::Blank};
@@ -102,19 +102,11 @@ impl Storage {
     }
 }
 
-/// What a cache of textures may use.
-#[derive(Clone)]
+/// How a cache holds its textures. By default, four colour textures in pages of 128².
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TextureOptions {
-    /// A hard ceiling on the bytes of pages and tables on the GPU.
-    pub gpu_memory: u64,
-    /// A hard ceiling on the bytes of decoded and painted texels in RAM. Each texture gets an equal share.
-    pub ram: u64,
-    /// Where reading and decoding run.
-    pub executor: Arc<dyn Executor>,
-    /// Where levels that were slow to derive are kept for later runs.
-    pub level_cache: Option<Arc<dyn LevelCache>>,
-    /// The most textures that it holds at once.
+    /// The most textures that it holds at once. Each gets an equal share of the RAM budget.
     pub textures: u32,
     /// The side of a page: 64, 128, 256 or 512.
     pub page_size: u32,
@@ -122,9 +114,8 @@ pub struct TextureOptions {
     pub storage: Storage,
 }
 
-impl TextureOptions {
-    /// Budgets in bytes, for four colour textures in pages of 128².
-    pub fn new(gpu_memory: u64, ram: u64, executor: Arc<dyn Executor>) -> Self {
-        Self { gpu_memory, ram, executor, level_cache: None, textures: 4, page_size: 128, storage: Storage::default() }
+impl Default for TextureOptions {
+    fn default() -> Self {
+        Self { textures: 4, page_size: 128, storage: Storage::default() }
     }
 }

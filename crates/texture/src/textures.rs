@@ -2,7 +2,7 @@
 
 mod entry;
 
-use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, PagingError, Shown};
+use brickyard_paging::{CacheStatus, Capacity, Gpu, Options, PageCache, PagingError, Shown};
 use brickyard_pyramid::{LayerId, Metadata, PageKey, PageShape, Pyramid, SampleType, StoredLevel};
 use bytemuck::Zeroable;
 use glam::{UVec3, Vec4};
@@ -24,7 +24,8 @@ const MAX_TEXTURES: u32 = 4096;
 pub struct Textures {
     pub(crate) gpu: Gpu,
     pub(crate) cache: PageCache,
-    pub(crate) options: TextureOptions,
+    pub(crate) options: Options,
+    pages: TextureOptions,
     entries: Vec<Option<Entry>>,
     directory: wgpu::Buffer,
     /// The bias that the directory was written with, unless it is out of date.
@@ -38,8 +39,8 @@ impl Textures {
     ///
     /// # Errors
     /// If an option is out of range, or the budget or the device falls short.
-    pub fn new(gpu: &Gpu, options: &TextureOptions) -> Result<Self, TextureError> {
-        let &TextureOptions { gpu_memory, textures, page_size, storage, .. } = options;
+    pub fn new(gpu: &Gpu, options: &Options, pages: TextureOptions) -> Result<Self, TextureError> {
+        let (gpu_memory, TextureOptions { textures, page_size, storage }) = (options.gpu_memory, pages);
         require(
             [64, 128, 256, 512].contains(&page_size),
             format_args!("a page has 64, 128, 256 or 512 texels a side, not {page_size}"),
@@ -71,6 +72,7 @@ impl Textures {
             gpu: gpu.clone(),
             cache,
             options: options.clone(),
+            pages,
             entries: Vec::new(),
             directory,
             written: None,
@@ -85,10 +87,10 @@ impl Textures {
     pub fn add(&mut self, texture: Texture) -> Result<TextureId, TextureError> {
         let index = self.entries.iter().position(Option::is_none).unwrap_or(self.entries.len());
         require(
-            index < self.options.textures as usize,
-            format_args!("this cache was made for {} textures", self.options.textures),
+            index < self.pages.textures as usize,
+            format_args!("this cache was made for {} textures", self.pages.textures),
         )?;
-        let entry = Entry::new(texture, &self.options, self.cache.shape())?;
+        let entry = Entry::new(texture, &self.options, self.pages, self.cache.shape())?;
         self.entries.resize_with(self.entries.len().max(index + 1), || None);
         self.show(TextureId(index as u32), entry).map(|()| TextureId(index as u32))
     }

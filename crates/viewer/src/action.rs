@@ -1,6 +1,6 @@
 //! All that a menu or a key can ask for.
 
-use brickyard::Side;
+use brickyard::scene::Side;
 use eframe::egui::{self, Key, KeyboardShortcut, Modifiers};
 
 use crate::{document::Kind, engine::Tool, panes::Pointer};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use brickyard::{Gpu, Histogram, Scene, SceneCamera, source::Metadata};
+use brickyard::{Gpu, Histogram, Scene, glam::DAffine3, scene::SceneCamera, source::Metadata};
 use eframe::egui;
 
 use crate::{
@@ -88,7 +88,13 @@ impl Document {
     }
 
     pub fn time_points(&self) -> u32 {
-        self.facts.datasets.iter().map(|dataset| dataset.times).filter(|&times| times > 1).min().unwrap_or(1)
+        Metadata::common_times(&self.facts.datasets)
+    }
+
+    /// That of the input, where the scene puts it.
+    pub fn world_from_voxel(&self) -> DAffine3 {
+        self.shown().transform.map_or(DAffine3::IDENTITY, |transform| transform.0)
+            * self.facts.datasets[0].world_from_voxel
     }
 
     /// The scene that can be drawn now.

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use brickyard::{
     AnyView, Error, Gpu, Histogram, Input, Options, Scene, Stage, Survey,
     glam::DVec3,
-    source::Metadata,
+    source::{
+        Metadata,
+        boxes::{bounds, corners},
+    },
     world::{Palette, WorldOptions, forest},
 };
 
@@ -80,14 +83,6 @@ pub struct Opened {
     pub answered: Scene,
 }
 
-pub fn corners([low, high]: [DVec3; 2]) -> [DVec3; 8] {
-    std::array::from_fn(|corner| DVec3::select([0, 1, 2].map(|axis| corner >> axis & 1 == 1).into(), high, low))
-}
-
-pub fn bounds(points: impl Iterator<Item = DVec3>) -> [DVec3; 2] {
-    points.fold([DVec3::MAX, DVec3::MIN], |[low, high], point| [low.min(point), high.max(point)])
-}
-
 fn bounds_of(input: &Input, scene: &Scene) -> Result<[DVec3; 2], Error> {
     Ok(match input {
         Input::Pixels(_) => {
@@ -99,10 +94,7 @@ fn bounds_of(input: &Input, scene: &Scene) -> Result<[DVec3; 2], Error> {
                 corners([DVec3::ZERO, own.extent().as_dvec3()]).map(|corner| placed.transform_point3(corner - 0.5))
             }))
         }
-        Input::Mesh(mesh) => bounds(mesh.parts.iter().flat_map(|part| {
-            let indices = mesh.indices[part.indices.start as usize..part.indices.end as usize].iter();
-            indices.map(|&index| part.transform.transform_point3(mesh.vertices[index as usize].position.as_dvec3()))
-        })),
+        Input::Mesh(mesh) => bounds(mesh.placed_positions()),
         Input::World(world) => [world.bounds().min.as_dvec3(), world.bounds().max.as_dvec3()],
     })
 }

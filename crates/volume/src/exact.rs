@@ -1,6 +1,6 @@
 //! The final picture at any budget: tile by tile, rays pause at a missing page and resume once it is there.
 
-use brickyard_paging::{Gpu, PagingError, Readback};
+use brickyard_paging::{Gpu, Mosaic, PagingError, Readback, check_pixel};
 use brickyard_pyramid::Region;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec2};
@@ -85,9 +85,7 @@ impl VolumeRenderer {
     /// # Errors
     /// As for [`Self::render`].
     pub async fn point_at(&mut self, view: &View, pixel: UVec2) -> Result<Option<DVec3>, VolumeError> {
-        if pixel.cmpge(view.size).any() {
-            return Err(VolumeError::View(format!("pixel {}, {} is outside the picture", pixel.x, pixel.y)));
-        }
+        check_pixel(pixel, view.size).map_err(VolumeError::View)?;
         let lighting = if view.lighting == Lighting::None { view.lighting } else { Lighting::Shaded };
         let sharp = View { detail: Detail::Level(0), samples: 1, lighting, ..view.clone() };
         let region = Region { start: pixel.extend(0), end: pixel.extend(0) + 1 };
@@ -114,31 +112,24 @@ impl VolumeRenderer {
         let (gpu, variant, mut canvas) = (prepared.gpu, Variant::new(view, prepared.layers.lanes, pass), None);
         let mut tiler = Tiler::new(prepared, variant, depths, region.size().truncate());
 
-        let mut picture = Picture { size: region.size().truncate(), rgba: vec![0; 4 * region.count() as usize] };
-        let mut distances = vec![0f32; if depths == Depths::None { 0 } else { region.count() as usize }];
-        let (side, mut done) = (tiler.side.extend(1), 0);
+        let (mut mosaic, mut done) = (Mosaic::new(region, depths != Depths::None), 0);
         let all = (region.count() * u64::from(view.samples)) as f64;
-        for index in Region::whole(region.size()).tiles(side).positions() {
-            let start = region.start + index * side;
-            let tile = Region { start, end: (start + side).min(region.end) };
-
+        for tile in mosaic.tiles(tiler.side) {
             for sample in 0..view.samples {
-                let shot =
-                    Shot { origin: start.truncate(), size: tile.size().truncate(), sample, ..Shot::whole(view.size) };
+                let shot = Shot {
+                    origin: tile.start.truncate(),
+                    size: tile.size().truncate(),
+                    sample,
+                    ..Shot::whole(view.size)
+                };
                 tiler
                     .sample(&shot, &mut canvas, |part| progress((done as f64 + part * tile.count() as f64) / all))
                     .await?;
                 done += tile.count();
             }
-            let planes = [
-                (Some(&tiler.picture), &mut picture.rgba[..]),
-                (tiler.depth.as_ref(), bytemuck::cast_slice_mut(&mut distances)),
-            ];
-            for (texture, whole) in planes.into_iter().filter_map(|(texture, whole)| Some((texture?, whole))) {
-                Picture::read_tile(gpu, texture, tile, (region, whole)).await?;
-            }
+            mosaic.read(gpu, tile, &tiler.picture, tiler.depth.as_ref()).await?;
         }
-        Ok((picture, distances))
+        Ok(mosaic.finish())
     }
 }
 

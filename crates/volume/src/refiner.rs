@@ -69,6 +69,7 @@ impl Refiner {
     ///
     /// # Errors
     /// As for [`VolumeRenderer::draw`].
+    #[doc(hidden)]
     pub fn draw(
         &mut self,
         renderer: &mut VolumeRenderer,

@@ -19,10 +19,11 @@ mod world;
 
 pub use error::{NotLoaded, WorldError};
 pub use palette::{Material, Palette};
-pub use render::{Eye, GpuStatistics, HDR_FORMAT, Light, Lighting, PointLight, WorldRenderer, WorldTarget, WorldView};
+pub use render::{Eye, GpuStatistics, HDR_FORMAT, Light, PointLight, WorldRenderer, WorldTarget, WorldView};
 pub use scenery::{Instance, InstanceId, ModelId, PaletteId, Part, Scenery};
 #[cfg(feature = "native")]
 pub use store::FileStorage;
 pub use store::{Generator, MemoryStorage, Storage};
-pub use voxels::{BLOCK, BRICK, Brick, MAX_SIDE, Model, SparseVoxels, VoxelBox, brick_offset};
+use voxels::BLOCK;
+pub use voxels::{BRICK, Brick, MAX_SIDE, Model, SparseVoxels, VoxelBox, brick_offset};
 pub use world::{Brush, RayHit, Shape, World, WorldOptions, WorldStatistics};

@@ -7,9 +7,9 @@ mod host;
 use std::error::Error;
 
 use brickyard::{
-    Gpu, HostDepth, Options, Picture, Renderer, Scene, Target,
+    Gpu, HostDepth, Picture, Renderer, Scene, Target,
     glam::{DMat4, dvec4},
-    native::block_on,
+    native::{self, block_on},
 };
 
 use self::host::Host;
@@ -30,7 +30,7 @@ async fn draw(size: [u32; 2], [before, after]: [u32; 2]) -> Result<Picture, Box<
     let gpu = Gpu { device, queue };
 
     let dataset = brickyard::open("demo:coral:256").await?;
-    let mut renderer = Renderer::new(&gpu, &dataset, &Options::for_machine(&gpu)?)?;
+    let mut renderer = Renderer::new(&gpu, &dataset, &native::default_options(&gpu)?)?;
     let scene = Scene::from_json(r#"{"background": "transparent", "camera": {"zoom": 0.85}}"#)?;
     let view = renderer.view(&scene, size).await?;
 

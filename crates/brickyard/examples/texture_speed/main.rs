@@ -14,7 +14,7 @@ use brickyard::{
     Dataset, Gpu, Options, Picture, Readback, Scene,
     glam::{DVec2, DVec3, UVec2},
     native::{self, block_on},
-    texture::{Filter, ImageRenderer, ImageView, MeshRenderer, Texture, TextureOptions, Textures, Wrap, open_mesh},
+    texture::{Filter, ImageRenderer, ImageView, MeshRenderer, Texture, Textures, Wrap, open_mesh},
     wgpu,
 };
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let gpu = block_on(native::open_gpu(None))?;
-    let (options, arguments) = (Options::for_machine(&gpu)?, std::env::args().collect::<Vec<_>>());
+    let (options, arguments) = (native::default_options(&gpu)?, std::env::args().collect::<Vec<_>>());
     let mut report = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[1..] {
         ["sampling", image] => sampling(&gpu, &options, block_on(brickyard::open(image))?)?,
         ["flight", frames] => flight(&gpu, options, frames.parse()?)?,
@@ -82,13 +82,14 @@ fn gpu_ms(gpu: &Gpu, encode: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<f
 }
 
 fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
-    let (extent, options) = (image.metadata().extent().truncate(), TextureOptions::from(options));
+    let extent = image.metadata().extent().truncate();
     let side = 1 << extent.min_element().min(8192).ilog2();
     let middle = ImageView::new(UVec2::splat(side), (extent / 2).as_dvec2(), 1.0);
-    let texels = block_on(ImageRenderer::new(gpu, &image, &options).render(&middle, |_| {}))?.rgba;
+    let texels = block_on(ImageRenderer::new(gpu, &image, options, Default::default()).render(&middle, |_| {}))?.rgba;
     let (levels, mut report) = (plane::mip_chain(texels.as_chunks().0.to_vec()), json!({"side": side}));
     for filter in [Filter::Bilinear, Filter::Trilinear, Filter::Anisotropic] {
-        let (mut textures, mut texture) = (Textures::new(gpu, &options)?, Texture::blank([side; 2], [0; 4])?);
+        let (mut textures, mut texture) =
+            (Textures::new(gpu, options, Default::default())?, Texture::blank([side; 2], [0; 4])?);
         (texture.filter, texture.wrap) = (filter, [Wrap::Repeat; 2]);
         let id = textures.add(texture)?;
         block_on(textures.decal(id, [0, 0], [side; 2], &texels))?;
@@ -115,7 +116,7 @@ fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
 fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
     options.gpu_memory = 256 << 20;
     let mesh = block_on(open_mesh("demo:terrain", &Default::default()))?;
-    let mut renderer = MeshRenderer::new(gpu, "terrain", &mesh, &(&options).into())?;
+    let mut renderer = MeshRenderer::new(gpu, "terrain", &mesh, &options, Default::default())?;
     let mut view = Scene::from_json(r#"{"background": "skyblue"}"#)?.mesh_view(&mesh, &renderer, SIZE.into())?;
     let (texture, mut times, mut holes, mut most_bytes, mut coarsening) =
         (Picture::target(gpu, SIZE), Vec::new(), 0, 0, 0f32);
@@ -143,8 +144,10 @@ fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
 }
 
 fn jumps(gpu: &Gpu, options: &Options, slide: Dataset, places: &[&str]) -> Result<Value> {
-    let (mut renderer, target) =
-        (ImageRenderer::new(gpu, &slide, &options.into()), Picture::target(gpu, SIZE).create_view(&Default::default()));
+    let (mut renderer, target) = (
+        ImageRenderer::new(gpu, &slide, options, Default::default()),
+        Picture::target(gpu, SIZE).create_view(&Default::default()),
+    );
     let (mut view, mut times) = (block_on(Scene::default().image_view(&slide, options, SIZE.into()))?, Vec::new());
     while !submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??.settled {}
     for place in places {

@@ -30,14 +30,14 @@ pub(super) struct Contrast {
 }
 
 impl Contrast {
-    pub(super) fn new(mut values: Vec<f64>) -> Self {
-        values.sort_unstable_by(f64::total_cmp);
-        let (background, subject) = values.split_at(otsu(&values));
+    /// The values are sorted.
+    pub(super) fn new(values: &[f64]) -> Self {
+        let (background, subject) = values.split_at(otsu(values));
         let [low, high] = window(background, subject);
         Self {
             window: [low, high],
             window_of_maxima: [low, quantile(subject, 1.0 - SATURATED / 50.0).map_or(high, |peak| peak.max(high))],
-            whole_window: [quantile(&values, SATURATED).filter(|&darkest| darkest < high).unwrap_or(low), high],
+            whole_window: [quantile(values, SATURATED).filter(|&darkest| darkest < high).unwrap_or(low), high],
             boundary: match (background, subject) {
                 ([.., below], [above, ..]) => below.midpoint(*above),
                 _ => low.midpoint(high),

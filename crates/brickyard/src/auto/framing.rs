@@ -1,6 +1,6 @@
 //! A camera that fills the picture with the subject, and cuts none of it off.
 
-use brickyard_pyramid::{Metadata, Region, SampleType, Space, StoredLevel};
+use brickyard_pyramid::{Metadata, Region, SampleType, Space, StoredLevel, boxes};
 use glam::{DQuat, DVec2, DVec3, UVec2, UVec3, dvec3};
 
 use crate::{Camera, Lens, Mode, Scene, SceneCamera, Side, View};
@@ -16,15 +16,13 @@ pub(super) fn corners(
     view: &View,
     volume: usize,
     metadata: &Metadata,
-    boxes: impl Iterator<Item = Region>,
+    regions: impl Iterator<Item = Region>,
 ) -> Vec<DVec3> {
     let placement = view.placement(volume);
     let world_from_voxel = placement.transform * metadata.world_from_voxel;
-    let corners = boxes.map(|region| {
-        let which = |corner: usize| (UVec3::splat(corner as u32) >> UVec3::new(0, 1, 2)) & 1;
-        std::array::from_fn(|corner| {
-            world_from_voxel.transform_point3((region.start + which(corner) * region.size()).as_dvec3() - 0.5)
-        })
+    let corners = regions.map(|region| {
+        let corners = boxes::corners([region.start, region.end].map(|voxel| voxel.as_dvec3() - 0.5));
+        corners.map(|corner| world_from_voxel.transform_point3(corner))
     });
     let is_kept = |corners: &[DVec3; 8]| {
         !placement.clipped
@@ -36,8 +34,7 @@ pub(super) fn corners(
 /// Completes the scene's camera. `content` is points on the outside of the subject.
 pub(super) fn camera(scene: &Scene, view: &View, input: &Metadata, content: &[DVec3]) -> Camera {
     let given = &scene.camera;
-    let (low, high) =
-        content.iter().fold((DVec3::MAX, DVec3::MIN), |(low, high), &point| (low.min(point), high.max(point)));
+    let [low, high] = boxes::bounds(content.iter().copied());
     let mut target = given.target.map_or((low + high) / 2.0, DVec3::from);
     if view.mode == Mode::Slice && given.target.is_none() {
         target -= (target - view.slice.plane.point).project_onto(view.slice.plane.normal);

@@ -4,14 +4,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use brickyard_streaming::Reader;
 
-use super::{Look, contrast::Contrast, overview::Overview};
+use super::{Histogram, Look, contrast::Contrast, overview::Overview};
 use crate::{Error, MAX_CHANNELS, source::Region};
 
 /// A dataset, a time point and a channel.
 type Key = (usize, u32, u32);
 type Entries = Vec<(Key, Arc<Measured>)>;
 
-pub(super) struct Measured {
+pub(crate) struct Measured {
+    pub(crate) histogram: Histogram,
     pub(super) contrast: Contrast,
     /// As in an [`Overview`].
     pub(super) blocks: Option<Vec<(Region, f64)>>,
@@ -22,9 +23,12 @@ pub(super) struct Measured {
 pub(crate) struct Memory(Arc<Mutex<Entries>>);
 
 impl Memory {
-    pub(super) async fn measure(&self, reader: &Reader, key: Key, look: Look) -> Result<Arc<Measured>, Error> {
+    pub(crate) async fn measure(&self, reader: &Reader, key: Key, look: Look) -> Result<Arc<Measured>, Error> {
         let (_, time, channel) = key;
-        let new = |Overview { values, blocks }| Arc::new(Measured { contrast: Contrast::new(values), blocks });
+        let new = |Overview { mut values, blocks }| {
+            values.sort_unstable_by(f64::total_cmp);
+            Arc::new(Measured { histogram: Histogram::new(&values), contrast: Contrast::new(&values), blocks })
+        };
         if look == Look::Glance {
             return Ok(new(Overview::glance(reader, time, channel).await?));
         }

@@ -2,6 +2,7 @@
 
 mod contrast;
 pub(crate) mod framing;
+mod histogram;
 mod memory;
 mod overview;
 pub(crate) mod placement;
@@ -13,6 +14,7 @@ use std::{borrow::Cow, sync::Arc};
 use brickyard_streaming::Reader;
 use glam::{DVec3, UVec2};
 
+pub use self::histogram::Histogram;
 use self::{memory::Measured, overview::Overview};
 pub(crate) use self::{memory::Memory, settled::unmeasured};
 use crate::{Channel, Error, LabelStyle, Mode, Projection, Scene, SceneChannel, View, source::Metadata};
@@ -92,11 +94,6 @@ pub(crate) async fn fetch_floor(readers: &[Reader], view: &View) -> Result<(), E
             .then(|| Overview::glance(reader, view.time.min(dataset.metadata().times - 1), channel.index))
     });
     futures::future::try_join_all(glances).await.map(drop)
-}
-
-/// Finite real values of one channel, from full resolution.
-pub(crate) async fn sample(reader: &Reader, time: u32, channel: u32) -> Result<Vec<f64>, Error> {
-    Ok(Overview::read(reader, time, channel).await?.values)
 }
 
 fn shows_background(view: &View) -> bool {

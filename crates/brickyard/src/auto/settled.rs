@@ -107,10 +107,7 @@ fn channels(datasets: &[&Metadata], scene: &Scene) -> Vec<(Channel, SceneChannel
 }
 
 fn labels(asked: &SceneLabels, volume: usize, mode: Mode) -> Labels {
-    let mut labels = Labels::new(
-        volume,
-        asked.style.unwrap_or(if mode == Mode::Slice { LabelStyle::Tint } else { LabelStyle::Surface }),
-    );
+    let mut labels = Labels::new(volume, asked.style.unwrap_or(LabelStyle::usual(mode)));
     labels.index = asked.index;
     labels.opacity = asked.opacity.unwrap_or(labels.style.usual_opacity());
     labels.show = asked.show.as_ref().map(|show| show.iter().map(|id| id.0).collect());

@@ -5,11 +5,10 @@ mod ink;
 mod marks;
 mod words;
 
+pub use self::file::{scene_of_png, write_png};
 use self::ink::Ink;
-pub use self::{
-    file::{scene_of_png, write_png},
-    words::{directions, number, round_length, symbol, with_unit},
-};
+#[doc(hidden)]
+pub use self::words::{directions, number, round_length, symbol, with_unit};
 use glam::{DVec3, Vec4};
 
 use crate::{Camera, Error, Picture, ScaleBar, SceneFigure, View, source::Metadata, texture::ImageView};

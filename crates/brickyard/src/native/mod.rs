@@ -37,6 +37,7 @@ pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
 ///
 /// # Errors
 /// If there is none.
+#[doc(hidden)]
 pub fn choose_adapter(mut adapters: Vec<wgpu::Adapter>, adapter: Option<&str>) -> Result<wgpu::Adapter, Error> {
     let by_speed = [
         DeviceType::DiscreteGpu,
@@ -104,14 +105,12 @@ pub fn default_gpu_memory(gpu: &Gpu) -> u64 {
     .min(8 * GIB)
 }
 
-impl Options {
-    /// Default budgets, and a thread for each core.
-    ///
-    /// # Errors
-    /// If the system refuses to start threads.
-    pub fn for_machine(gpu: &Gpu) -> Result<Self, Error> {
-        Ok(Self::new(default_gpu_memory(gpu), default_ram(), threads(None)?))
-    }
+/// Default budgets, and a thread for each core.
+///
+/// # Errors
+/// If the system refuses to start threads.
+pub fn default_options(gpu: &Gpu) -> Result<Options, Error> {
+    Ok(Options::new(default_gpu_memory(gpu), default_ram(), threads(None)?))
 }
 
 fn usable_ram() -> u64 {

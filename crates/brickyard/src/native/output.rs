@@ -14,6 +14,7 @@ use crate::{
 };
 
 /// A result's place on disk. It is checked before the work starts, and replaced only by a whole file.
+#[doc(hidden)]
 pub struct OutputFile(PathBuf);
 
 pub(super) fn failure(path: &Path, cause: impl Display) -> Error {

@@ -18,17 +18,18 @@ fn is_path(input: &str) -> bool {
 }
 
 impl Scene {
-    /// Whether it opens the same datasets as another, in the same way. Files go by their names.
+    /// Whether it opens the same datasets as another, by the same paths and in the same way.
+    #[doc(hidden)]
     pub fn has_same_inputs(&self, other: &Self) -> bool {
-        let [own, other] = [self, other].map(|scene| {
-            let Self { open, volumes, labels, .. } = scene.portable("");
-            let volumes: Vec<_> = volumes.into_iter().map(|volume| (volume.input, volume.open)).collect();
-            (open, volumes, labels.map(|labels| (labels.input, labels.name, labels.open)))
+        let [own, other] = [self, other].map(|Self { open, volumes, labels, .. }| {
+            let volumes: Vec<_> = volumes.iter().map(|volume| (&volume.input, &volume.open)).collect();
+            (open, volumes, labels.as_ref().map(|labels| (&labels.input, &labels.name, &labels.open)))
         });
         own == other
     }
 
     /// The names of its further volumes and its labels.
+    #[doc(hidden)]
     pub fn inputs(&mut self) -> impl Iterator<Item = &mut String> {
         let labels = self.labels.as_mut().and_then(|labels| labels.input.as_mut());
         self.volumes.iter_mut().map(|volume| &mut volume.input).chain(labels)
@@ -57,7 +58,7 @@ impl Scene {
     }
 
     /// Makes its relative paths start from a folder.
-    pub fn rebase(&mut self, folder: &Path) {
+    fn rebase(&mut self, folder: &Path) {
         self.inputs()
             .filter(|input| is_path(input))
             .for_each(|input| *input = folder.join(&*input).display().to_string());
@@ -86,6 +87,7 @@ impl Scene {
     ///
     /// # Errors
     /// As for [`Self::open`].
+    #[doc(hidden)]
     pub async fn open_using<Opening: Future<Output = Result<Dataset, Error>>>(
         &mut self,
         input: &str,

@@ -14,6 +14,7 @@ pub use self::{
     },
     values::{Axis, Color, LabelId, Lens, ScaleBar, SceneColorMap, Side, Transform},
 };
+pub use crate::film::Film;
 use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata, world::Light};
 
 /// Those of a camera in space.
@@ -120,6 +121,7 @@ impl Scene {
     }
 
     /// As [`Self::to_json`] on one line, and without the keys that have their defaults.
+    #[doc(hidden)]
     pub fn to_compact_json(&self) -> String {
         let (mut own, usual) = (self.to_value(), Self::default().to_value());
         own.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, value| usual[key] != *value));
@@ -150,6 +152,7 @@ impl Scene {
 
     /// Lists the channels of each volume that lists none: those that its file does not hide, as far as they can be
     /// shown together. `datasets` are the scene's.
+    #[doc(hidden)]
     pub fn list_channels(&mut self, datasets: &[&Metadata]) {
         let mut room = MAX_CHANNELS.saturating_sub(self.volumes.len()).max(1);
         for (channels, metadata) in self.channel_lists().zip(datasets) {
@@ -161,6 +164,7 @@ impl Scene {
     }
 
     /// The channels of the input, and then those of each further volume.
+    #[doc(hidden)]
     pub fn channel_lists(&mut self) -> impl Iterator<Item = &mut Option<Vec<SceneChannel>>> {
         std::iter::once(&mut self.channels).chain(self.volumes.iter_mut().map(|volume| &mut volume.channels))
     }

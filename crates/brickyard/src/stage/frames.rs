@@ -63,6 +63,7 @@ impl Stage {
     }
 
     /// How much is there of a volume's time point, and of each that is loaded ahead.
+    #[doc(hidden)]
     pub fn readiness(&self) -> Vec<Readiness> {
         if let Some((AnyRenderer::Volume(renderer), _)) = &self.renderer {
             renderer.volume.readiness()
@@ -72,6 +73,7 @@ impl Stage {
     }
 
     /// Which pages are held and wanted. There is none before the first frame, or for a world that is held whole.
+    #[doc(hidden)]
     pub fn census(&mut self) -> Option<Census> {
         match &self.renderer {
             Some((AnyRenderer::World(renderer), _)) => renderer.census(),
@@ -80,6 +82,7 @@ impl Stage {
     }
 
     /// Lets interactive frames start only so many more loads or, without a number, any.
+    #[doc(hidden)]
     pub fn ration(&mut self, loads: Option<u32>) {
         match &mut self.renderer {
             Some((AnyRenderer::World(renderer), _)) => renderer.ration(loads),
@@ -88,6 +91,7 @@ impl Stage {
     }
 
     /// The decoded data that it holds in RAM.
+    #[doc(hidden)]
     pub fn ram_bytes(&mut self) -> u64 {
         match &self.input {
             Input::World(world) => world.statistics().ram_bytes,

@@ -3,6 +3,7 @@
 mod frames;
 mod view;
 
+use brickyard_paging::check_pixel;
 use futures::{
     FutureExt, TryFutureExt,
     future::{LocalBoxFuture, ready},
@@ -14,9 +15,8 @@ use crate::{
     auto::Memory,
     figure,
     formats::display_name,
-    pick::check_pixel,
     source::SourceError,
-    texture::{ImageRenderer, MeshRenderer, Storage},
+    texture::{ImageRenderer, MeshRenderer, TextureOptions},
     world::{GpuStatistics, VoxelBox, WorldRenderer},
 };
 
@@ -34,7 +34,7 @@ pub struct Stage {
     /// For flat pictures, whose renderer has no survey to keep it.
     memory: Memory,
     /// With the page size and storage of its textures.
-    renderer: Option<(AnyRenderer, (u32, Storage))>,
+    renderer: Option<(AnyRenderer, TextureOptions)>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one")]
@@ -87,6 +87,7 @@ impl Stage {
     }
 
     /// Takes the last scene's clip box off a world, which a save would otherwise keep.
+    #[doc(hidden)]
     pub fn unclip(&mut self) {
         let own_clip = self.own_clip;
         self.world().into_iter().for_each(|world| world.clip = own_clip);
@@ -103,6 +104,7 @@ impl Stage {
     }
 
     /// What it holds of a world on the GPU.
+    #[doc(hidden)]
     pub fn world_statistics(&self) -> Option<GpuStatistics> {
         if let Some((AnyRenderer::World(renderer), _)) = &self.renderer { Some(renderer.statistics()) } else { None }
     }
@@ -121,9 +123,8 @@ impl Stage {
     }
 
     fn prepare(&mut self, scene: &Scene) -> Result<(&mut AnyRenderer, &mut Input), Error> {
-        let (gpu, options, textures) = (&self.gpu, &self.options, scene.texture_options(&self.options));
+        let (gpu, options, pages) = (&self.gpu, &self.options, scene.texture_options());
         let is_flat = self.input.datasets().first().is_some_and(|input| scene.is_flat(input.metadata()));
-        let pages = (textures.page_size, textures.storage);
         let suits = |(renderer, own): &(AnyRenderer, _)| match renderer {
             AnyRenderer::Volume(_) => !is_flat,
             AnyRenderer::Image(_) => is_flat && *own == pages,
@@ -134,10 +135,10 @@ impl Stage {
         let renderer = match (self.renderer.take().filter(suits), &self.input) {
             (Some((kept, _)), _) => kept,
             (_, Input::Pixels(datasets)) if is_flat => {
-                AnyRenderer::Image(ImageRenderer::new(gpu, &datasets[0], &textures))
+                AnyRenderer::Image(ImageRenderer::new(gpu, &datasets[0], options, pages))
             }
             (_, Input::Pixels(datasets)) => AnyRenderer::Volume(Renderer::with_datasets(gpu, datasets, options)?),
-            (_, Input::Mesh(mesh)) => AnyRenderer::Mesh(MeshRenderer::new(gpu, &self.name, mesh, &textures)?),
+            (_, Input::Mesh(mesh)) => AnyRenderer::Mesh(MeshRenderer::new(gpu, &self.name, mesh, options, pages)?),
             (_, Input::World(_)) => {
                 AnyRenderer::World(WorldRenderer::new(gpu, options.gpu_memory, options.executor.clone()))
             }
@@ -263,7 +264,7 @@ impl Stage {
     /// # Errors
     /// As for [`Self::render`], or if it is a mesh.
     pub async fn pick(&mut self, view: &AnyView, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
-        check_pixel(pixel, view.size())?;
+        check_pixel(pixel.into(), view.size()).map_err(Error::Scene)?;
         match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
             (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => renderer.pick(view, pixel).await,
             (_, AnyView::Image(view), Input::Pixels(images)) => {

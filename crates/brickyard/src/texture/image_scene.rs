@@ -91,7 +91,7 @@ impl Scene {
     }
 
     /// This scene with every choice made as in `view`.
-    pub fn describe_image(&self, view: &ImageView) -> Self {
+    pub(crate) fn describe_image(&self, view: &ImageView) -> Self {
         let mut scene = self.clone();
         (scene.version, scene.size, scene.time) = (Some(Self::VERSION), Some(view.size.into()), view.time);
         (scene.camera.center, scene.camera.zoom) = (Some(view.center.into()), Some(view.zoom.abs().min_element()));

@@ -30,7 +30,10 @@ impl Scene {
         }
         // A window asks at every frame, with a camera that needs no framing.
         let is_placed = given.eye.is_some() && given.target.is_some();
-        let outline = if is_placed { renderer.corners().collect() } else { outline(mesh, renderer) };
+        let outline: Vec<_> = match is_placed || mesh.triangles() > MOST_FRAMED_TRIANGLES {
+            true => renderer.corners().collect(),
+            false => mesh.placed_positions().collect(),
+        };
         let camera = framing::upright(&placed, size.into(), USUAL_SIDE, outline.into_iter());
         let mut view = MeshView::new(size.into(), camera);
         (view.lit, view.background) =
@@ -40,7 +43,7 @@ impl Scene {
     }
 
     /// This scene with every choice made as in `view`.
-    pub fn describe_mesh(&self, view: &MeshView) -> Self {
+    pub(crate) fn describe_mesh(&self, view: &MeshView) -> Self {
         let mut scene = Self {
             version: Some(Self::VERSION),
             size: Some(view.size.into()),
@@ -52,15 +55,4 @@ impl Scene {
         scene.texture.get_or_insert_default().filter = Some(view.filter);
         scene
     }
-}
-
-fn outline(mesh: &Mesh, renderer: &MeshRenderer) -> Vec<DVec3> {
-    if mesh.triangles() > MOST_FRAMED_TRIANGLES {
-        return renderer.corners().collect();
-    }
-    let position = |at: u32| mesh.vertices[mesh.indices[at as usize] as usize].position.as_dvec3();
-    mesh.parts
-        .iter()
-        .flat_map(|part| part.indices.clone().map(|at| part.transform.transform_point3(position(at))))
-        .collect()
 }

@@ -19,6 +19,7 @@ fn has_extension(input: &str, wanted: &str) -> bool {
 }
 
 /// Whether an input is a world, by its name or its first bytes.
+#[doc(hidden)]
 pub fn is_world(input: &str) -> bool {
     // Opening a pipe would wait, and reading it would take bytes from whoever opens it next.
     #[cfg(feature = "native")]
@@ -50,6 +51,7 @@ pub fn open(input: &str, options: &WorldOptions) -> Result<World, WorldError> {
 ///
 /// # Errors
 /// If they are neither, or are damaged.
+#[doc(hidden)]
 pub fn from_storage(name: &str, file: Arc<dyn Storage>, options: &WorldOptions) -> Result<World, WorldError> {
     let start = first_bytes(&*file);
     if World::is_save(&start) || (has_extension(name, "bricks") && !start.starts_with(vox::MAGIC)) {

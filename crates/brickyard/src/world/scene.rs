@@ -1,9 +1,10 @@
 //! From a scene to a picture of a world, and back.
 
+use brickyard_pyramid::boxes;
 use glam::{DVec3, UVec2};
 
-use super::{Eye, Generator, Lighting, VoxelBox, World, WorldView, forest};
-use crate::{Camera, Color, Detail, Error, Scene, SceneCamera, auto::framing, scene::CAMERA_KEYS};
+use super::{Eye, Generator, VoxelBox, World, WorldView, forest};
+use crate::{Camera, Color, Detail, Error, Lighting, Scene, SceneCamera, auto::framing, scene::CAMERA_KEYS};
 
 const KEYS: [&str; 10] =
     ["version", "input", "size", "level", "lighting", "samples", "background", "clip", "light", "film"];
@@ -16,7 +17,7 @@ fn is_forest(world: &World) -> bool {
 
 impl Scene {
     /// This scene with every choice made as in `view`.
-    pub fn describe_world(&self, view: &WorldView) -> Self {
+    pub(crate) fn describe_world(&self, view: &WorldView) -> Self {
         let mut scene = Self { version: Some(Self::VERSION), light: Some(view.light.clone()), ..self.clone() };
         (scene.size, scene.samples) = (Some(view.size.into()), Some(view.samples));
         if let Eye::Camera(camera) = view.eye {
@@ -31,7 +32,7 @@ impl Scene {
         Some(VoxelBox::new(one.min(other), one.max(other)))
     }
 
-    /// Makes the choices that it leaves open. [`crate::Lighting::Shaded`] stands for sunlight.
+    /// Makes the choices that it leaves open.
     ///
     /// # Errors
     /// If it has a key that is only for volumes, or makes no sense.
@@ -45,12 +46,9 @@ impl Scene {
         if view.level.is_some_and(|level| level as usize >= world.levels()) {
             return Err(Error::Scene(format!("level must be below {}, the number of levels", world.levels())));
         }
-        view.lighting = match self.lighting {
-            crate::Lighting::None => Lighting::None,
-            crate::Lighting::Presentation => Lighting::Full,
-            _ => Lighting::Sun,
-        };
-        view.samples = self.samples.unwrap_or(if view.lighting == Lighting::Full { PRESENTATION_SAMPLES } else { 1 });
+        view.lighting = self.lighting;
+        view.samples =
+            self.samples.unwrap_or(if view.lighting == Lighting::Presentation { PRESENTATION_SAMPLES } else { 1 });
         let black = (view.lighting == Lighting::None).then_some([0.0, 0.0, 0.0, 1.0]);
         view.background = self.background.map(|Color(color)| color).or(black);
         view.light = self.light.clone().or_else(|| is_forest(world).then(forest::light)).unwrap_or_default();
@@ -65,9 +63,11 @@ impl Scene {
         }
         let shown = world.occupied().intersection(world.clip.unwrap_or(world.bounds())).union(world.scenery.bounds());
         let shown = if shown.is_empty() { world.bounds() } else { shown };
-        let corners = VoxelBox::new([0; 3], [2; 3])
-            .voxels()
-            .map(|corner| (shown.min + corner * (shown.max - shown.min)).as_dvec3());
-        framing::upright(self, size, USUAL_SIDE, corners)
+        framing::upright(
+            self,
+            size,
+            USUAL_SIDE,
+            boxes::corners([shown.min.as_dvec3(), shown.max.as_dvec3()]).into_iter(),
+        )
     }
 }

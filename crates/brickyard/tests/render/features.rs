@@ -1,8 +1,9 @@
 //! Projections, colour maps, clipping and several volumes, against the oracle.
 
 use brickyard::{
-    Channel, ColorMap, Dataset, Lighting, Mode, Placement, Plane, View,
+    Dataset, View,
     glam::{DAffine3, DQuat, DVec3, dvec3},
+    view::{Channel, ColorMap, Lighting, Mode, Placement, Plane},
 };
 
 use crate::{oracle, support::*};
@@ -104,7 +105,7 @@ fn overlapping_volumes_are_interleaved() {
 fn the_budget_never_changes_shadows_or_surfaces() {
     for mode in [Mode::Dvr, Mode::Iso] {
         let (datasets, mut view) = overlapping(mode);
-        (view.lighting, view.samples, view.detail) = (Lighting::Presentation, 2, brickyard::Detail::Auto);
+        (view.lighting, view.samples, view.detail) = (Lighting::Presentation, 2, brickyard::view::Detail::Auto);
         let expected = exact(&mut renderer_of_all(&datasets, AMPLE), &view);
         assert_varied(&expected);
         let mut tight = renderer_of_all(&datasets, 4 * MIB);

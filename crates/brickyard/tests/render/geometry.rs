@@ -1,9 +1,10 @@
 //! Surfaces, slices and shadows of shapes whose pictures follow from geometry.
 
 use brickyard::{
-    Dataset, Detail, Lighting, Mode, Plane, Projection, Slice, View,
+    Dataset, View,
     glam::{DAffine3, DVec3, UVec2, dvec3},
     native::block_on,
+    view::{Detail, Lighting, Mode, Plane, Projection, Slice},
 };
 
 use crate::support::*;

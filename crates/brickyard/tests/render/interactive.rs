@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use brickyard::{
-    DEPTH_FORMAT, HostDepth, Mode, Picture, Playback, Refinement, Refiner, Renderer, Target, View, glam::DVec3,
-    native::block_on, wgpu,
+    DEPTH_FORMAT, HostDepth, Picture, Playback, Refinement, Refiner, Renderer, Target, View, glam::DVec3,
+    native::block_on, view::Mode, wgpu,
 };
 
 use crate::support::*;

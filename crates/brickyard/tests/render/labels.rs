@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use brickyard::{Dataset, Detail, Error, Picture, glam::DVec3, native::block_on};
+use brickyard::{Dataset, Error, Picture, glam::DVec3, native::block_on, view::Detail};
 
 use crate::support::*;
 

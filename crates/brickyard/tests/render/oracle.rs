@@ -1,10 +1,11 @@
 //! The definition of an unlit picture at full resolution: slow, with no pages and no skipping.
 
 use brickyard::{
-    Channel, Dataset, Mode, Picture, View,
+    Dataset, Picture, View,
     glam::{DAffine3, DVec3, UVec3, Vec3},
     native::block_on,
     source::{Metadata, Read, Region, Samples},
+    view::{Channel, Mode},
 };
 
 /// One channel, whole.

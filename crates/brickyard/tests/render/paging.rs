@@ -3,10 +3,11 @@
 use std::sync::{Arc, Mutex};
 
 use brickyard::{
-    Dataset, Detail, Error, Lighting, Mode, Scene,
+    Dataset, Error, Scene,
     glam::{DVec3, UVec2, dvec3},
     native::block_on,
     source::{BoxFuture, Metadata, Read, Samples, Source, SourceError},
+    view::{Detail, Lighting, Mode},
 };
 
 use crate::support::*;

@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use brickyard::{
-    Camera, Channel, Dataset, Detail, Gpu, Lighting, Mode, Options, Picture, Renderer, Scene, View,
+    Camera, Dataset, Gpu, Options, Picture, Renderer, Scene, View,
     glam::{DVec3, UVec2, UVec3},
     native::{self, block_on},
     source::{MemorySource, Metadata, Region, Sample, StoredLevel},
+    view::{Channel, Detail, Lighting, Mode},
     wgpu,
 };
 

@@ -1,9 +1,10 @@
 //! Pictures against the oracle, and against what physics says.
 
 use brickyard::{
-    Dataset, Detail, Lighting, Mode, View,
+    Dataset, View,
     glam::{DAffine3, DQuat, DVec3, UVec2, dvec3},
     source::{Rescale, Sample},
+    view::{Detail, Lighting, Mode},
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 

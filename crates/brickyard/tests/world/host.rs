@@ -4,8 +4,9 @@ use brickyard::{
     Camera, DEPTH_FORMAT, Gpu, Picture,
     glam::{DMat4, DVec2, IVec3, UVec2},
     native::{self, block_on},
+    view::Lighting,
     wgpu,
-    world::{Eye, HDR_FORMAT, Lighting, Material, Palette, SparseVoxels, VoxelBox, WorldRenderer, WorldTarget},
+    world::{Eye, HDR_FORMAT, Material, Palette, SparseVoxels, VoxelBox, WorldRenderer, WorldTarget},
 };
 
 use crate::support::*;
@@ -81,7 +82,7 @@ fn an_hdr_target_receives_linear_light() {
     world.fill(world.bounds(), 1).unwrap();
     world.set_palette(Palette::from_fn(|_| Material { emission: 8.0, ..Material::matte([255, 0, 255]) }));
     let mut view = flat_view(camera([4.0, 4.0, 9.0], [4.0; 3]));
-    (view.size, view.lighting) = (UVec2::ONE, Lighting::Sun);
+    (view.size, view.lighting) = (UVec2::ONE, Lighting::Shaded);
     (view.light.sun_color, view.light.zenith, view.light.horizon) = Default::default();
     let texture = gpu().texture("light", UVec2::ONE, HDR_FORMAT);
     draw_to(&mut renderer, &mut world, &view, (&texture.create_view(&Default::default())).into());

@@ -3,7 +3,8 @@
 use brickyard::{
     Camera, World,
     glam::{DVec3, IVec3, Vec3},
-    world::{Eye, Light, Lighting, Material, Palette, PointLight, VoxelBox, WorldRenderer, WorldView},
+    view::Lighting,
+    world::{Eye, Light, Material, Palette, PointLight, VoxelBox, WorldRenderer, WorldView},
 };
 
 use crate::support::*;
@@ -47,7 +48,8 @@ fn dark() -> Light {
 fn spot(lighting: Lighting, light: Light) -> WorldView {
     let camera = Camera { eye: DVec3::Y * 10.0, target: DVec3::ZERO, up: DVec3::Z, fov_y: 30.0, height: Some(0.01) };
     let mut view = WorldView::new([16, 16].into(), Eye::Camera(camera));
-    (view.lighting, view.light, view.samples) = (lighting, light, if lighting == Lighting::Full { 32 } else { 1 });
+    (view.lighting, view.light, view.samples) =
+        (lighting, light, if lighting == Lighting::Presentation { 32 } else { 1 });
     view
 }
 
@@ -61,7 +63,8 @@ fn assert_light(frame: &Frame, expected: f64) {
 #[test]
 fn sunlight_follows_the_cosine_and_is_stopped_by_what_is_in_the_way() {
     let (mut world, mut renderer) = (floor(WHITE), renderer(ROOMY));
-    let mut view = spot(Lighting::Sun, Light { sun: Vec3::new(3.0, 4.0, 0.0), sun_color: Vec3::splat(0.5), ..dark() });
+    let mut view =
+        spot(Lighting::Shaded, Light { sun: Vec3::new(3.0, 4.0, 0.0), sun_color: Vec3::splat(0.5), ..dark() });
     assert_light(&draw(&mut renderer, &mut world, &view).0, 0.4);
     view.light.fog = 0.1;
     assert_light(&draw(&mut renderer, &mut world, &view).0, 0.4 / std::f64::consts::E);
@@ -73,7 +76,7 @@ fn sunlight_follows_the_cosine_and_is_stopped_by_what_is_in_the_way() {
 fn full_light_matches_what_can_be_worked_out() {
     let mut renderer = renderer(ROOMY);
     let check = |renderer: &mut WorldRenderer, world: &mut World, light: Light, expected: f64| {
-        let view = spot(Lighting::Full, light);
+        let view = spot(Lighting::Presentation, light);
         assert_light(&exact(renderer, world, &view), expected);
         assert_light(&settle(renderer, world, &view).0, expected);
     };

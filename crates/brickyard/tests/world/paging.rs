@@ -4,7 +4,8 @@ use brickyard::{
     World,
     glam::{DVec3, IVec3},
     native::block_on,
-    world::{Lighting, Material, PointLight, SparseVoxels, VoxelBox, WorldOptions, WorldView, forest},
+    view::Lighting,
+    world::{Material, PointLight, SparseVoxels, VoxelBox, WorldOptions, WorldView, forest},
 };
 
 use crate::support::*;
@@ -39,7 +40,7 @@ fn an_exact_picture_is_the_same_with_a_tenth_of_the_memory() {
         color: [2000.0; 3].into(),
         radius: 2.0,
     });
-    (view.lighting, view.samples) = (Lighting::Full, 2);
+    (view.lighting, view.samples) = (Lighting::Presentation, 2);
     let views = [None, Some(0)].map(|level| (view.level = level, view.clone()).1);
 
     let mut roomy = renderer(ROOMY);

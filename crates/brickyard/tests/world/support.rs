@@ -6,9 +6,9 @@ use brickyard::{
     CacheStatus, Camera, DEPTH_FORMAT, Gpu, Picture, World,
     glam::{DVec2, DVec3, IVec3, UVec2},
     native::{self, block_on},
+    view::Lighting,
     world::{
-        Eye, Lighting, Model, ModelId, Palette, SparseVoxels, VoxelBox, WorldOptions, WorldRenderer, WorldTarget,
-        WorldView,
+        Eye, Model, ModelId, Palette, SparseVoxels, VoxelBox, WorldOptions, WorldRenderer, WorldTarget, WorldView,
     },
 };
 

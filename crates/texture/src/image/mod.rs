@@ -3,7 +3,7 @@
 pub(crate) mod pass;
 mod view;
 
-use brickyard_paging::{CacheStatus, Channel, Gpu, PageCache, Picture};
+use brickyard_paging::{CacheStatus, Channel, Gpu, Options, PageCache, Picture};
 use brickyard_pyramid::PageKey;
 use brickyard_streaming::Dataset;
 use glam::DVec2;
@@ -19,7 +19,8 @@ const FRAMES_AHEAD: f64 = 12.0;
 pub struct ImageRenderer {
     gpu: Gpu,
     dataset: Dataset,
-    options: TextureOptions,
+    options: Options,
+    pages: TextureOptions,
     paged: Option<Paged>,
 }
 
@@ -31,9 +32,9 @@ struct Paged {
 }
 
 impl ImageRenderer {
-    /// Of the options, `textures` does not count, and `storage` only for the image's own colours.
-    pub fn new(gpu: &Gpu, dataset: &Dataset, options: &TextureOptions) -> Self {
-        Self { gpu: gpu.clone(), dataset: dataset.clone(), options: options.clone(), paged: None }
+    /// Of `pages`, `textures` does not count, and `storage` only for the image's own colours.
+    pub fn new(gpu: &Gpu, dataset: &Dataset, options: &Options, pages: TextureOptions) -> Self {
+        Self { gpu: gpu.clone(), dataset: dataset.clone(), options: options.clone(), pages, paged: None }
     }
 
     /// Encodes an interactive frame into a [`TARGET_FORMAT`](brickyard_paging::TARGET_FORMAT) storage texture. It never waits.
@@ -77,6 +78,7 @@ impl ImageRenderer {
     }
 
     /// Its cache, from the first frame on.
+    #[doc(hidden)]
     pub fn cache(&mut self) -> Option<&mut PageCache> {
         self.paged.as_mut().map(|paged| &mut paged.textures.cache)
     }
@@ -97,11 +99,11 @@ impl ImageRenderer {
         let (mut paged, is_new) = match self.paged.take().filter(|paged| paged.view.channels.len() == count) {
             Some(kept) => (kept, false),
             None => {
-                let mut options = TextureOptions { textures: contents.len() as u32, ..self.options.clone() };
+                let mut pages = TextureOptions { textures: contents.len() as u32, ..self.pages };
                 if count > 0 {
-                    options.storage = Storage::Channels(count as u32, self.dataset.metadata().sample_type);
+                    pages.storage = Storage::Channels(count as u32, self.dataset.metadata().sample_type);
                 }
-                let mut textures = Textures::new(&self.gpu, &options)?;
+                let mut textures = Textures::new(&self.gpu, &self.options, pages)?;
                 for content in &contents {
                     let mut texture = Texture::new(self.dataset.clone());
                     set(&mut texture, content);

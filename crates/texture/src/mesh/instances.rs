@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use brickyard_pyramid::{
-    Region,
+    Region, boxes,
     mesh::{Alpha, Mesh, Part},
 };
 use bytemuck::{Pod, Zeroable};
-use glam::{BVec3, DAffine3, DMat3, DMat4, DVec3, Vec3, dvec2, dvec4};
+use glam::{DAffine3, DMat3, DMat4, DVec3, dvec2, dvec4};
 
 use super::MeshView;
 
@@ -38,16 +38,12 @@ pub(super) struct Draw {
 }
 
 pub(super) fn place(mesh: &Mesh) -> Vec<Placed> {
-    let mut boxes = rustc_hash::FxHashMap::default();
+    let mut known = rustc_hash::FxHashMap::default();
     let place = |part: &Part| {
-        let &mut (low, high) = boxes.entry(part.indices.clone()).or_insert_with(|| {
-            let positions = part.indices.clone().map(|at| mesh.vertices[mesh.indices[at as usize] as usize].position);
-            positions.fold((Vec3::MAX, Vec3::MIN), |(low, high), position| (low.min(position), high.max(position)))
-        });
-        let corner = |which: usize| Vec3::select(BVec3::new(which & 1 > 0, which & 2 > 0, which & 4 > 0), high, low);
+        let bounds = *known.entry(part.indices.clone()).or_insert_with(|| boxes::bounds(mesh.positions(part)));
         Placed {
             part: part.clone(),
-            corners: std::array::from_fn(|which| part.transform.transform_point3(corner(which).as_dvec3())),
+            corners: boxes::corners(bounds).map(|corner| part.transform.transform_point3(corner)),
         }
     };
     mesh.parts.iter().filter(|part| !part.indices.is_empty()).map(place).collect()

@@ -3,7 +3,7 @@
 mod instances;
 mod raster;
 
-use brickyard_paging::{CacheStatus, Camera, Gpu, PageCache, Picture, check_picture};
+use brickyard_paging::{CacheStatus, Camera, Gpu, Options, PageCache, Picture, check_picture};
 use brickyard_pyramid::mesh::Mesh;
 use brickyard_streaming::Dataset;
 use glam::{DVec3, UVec2};
@@ -42,11 +42,17 @@ pub struct MeshRenderer {
 }
 
 impl MeshRenderer {
-    /// `name` is what errors call it. Of the options, `textures` does not count.
+    /// `name` is what errors call it. Of `pages`, `textures` does not count.
     ///
     /// # Errors
     /// If the mesh is not valid, or a budget or the device falls short.
-    pub fn new(gpu: &Gpu, name: &str, mesh: &Mesh, options: &TextureOptions) -> Result<Self, TextureError> {
+    pub fn new(
+        gpu: &Gpu,
+        name: &str,
+        mesh: &Mesh,
+        options: &Options,
+        pages: TextureOptions,
+    ) -> Result<Self, TextureError> {
         let is_valid = |part: &brickyard_pyramid::mesh::Part| {
             mesh.indices.get(part.indices.start as usize..part.indices.end as usize).is_some()
                 && part.material.texture.is_none_or(|texture| texture < mesh.textures.len())
@@ -57,7 +63,7 @@ impl MeshRenderer {
             "the mesh is empty, or names what it does not have",
         )?;
         let mut textures =
-            Textures::new(gpu, &TextureOptions { textures: mesh.textures.len().max(1) as u32, ..options.clone() })?;
+            Textures::new(gpu, options, TextureOptions { textures: mesh.textures.len().max(1) as u32, ..pages })?;
         for (source, wrap) in &mesh.textures {
             textures.add(Texture { wrap: *wrap, ..Texture::new(Dataset::new(name, source.clone())?) })?;
         }
@@ -65,6 +71,7 @@ impl MeshRenderer {
     }
 
     /// The corners of each part's box.
+    #[doc(hidden)]
     pub fn corners(&self) -> impl Iterator<Item = DVec3> {
         self.raster.parts.iter().flat_map(|part| part.corners)
     }
@@ -108,6 +115,7 @@ impl MeshRenderer {
     }
 
     /// Its cache.
+    #[doc(hidden)]
     pub fn cache(&mut self) -> &mut PageCache {
         &mut self.textures.cache
     }

@@ -17,7 +17,7 @@ pub(crate) use self::{
     blank::Blank,
     pixels::{premultiply, unpremultiply},
 };
-use crate::{Content, TextureError, require};
+use crate::{Content, TextureError};
 
 /// A dataset with square pixels and, for colour and data, with its channels packed into one `u32`.
 pub(crate) struct Flat {
@@ -30,10 +30,9 @@ impl Flat {
     pub(crate) fn new(inner: &Dataset, content: &Content) -> Result<Self, TextureError> {
         let mut metadata =
             Metadata { world_from_voxel: DAffine3::IDENTITY, max_levels: Vec::new(), ..inner.metadata().clone() };
-        require(
-            metadata.extent().z == 1,
-            format_args!("{}: a texture must be flat, and this is a stack", inner.name()),
-        )?;
+        if metadata.extent().z > 1 {
+            return Err(SourceError::new(inner.name(), "a texture must be flat, and this is a stack").into());
+        }
         let packer = match content {
             Content::Channels(_) => None,
             packed => Some(

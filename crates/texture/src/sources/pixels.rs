@@ -17,6 +17,7 @@ fn color_channels(metadata: &Metadata) -> usize {
 }
 
 /// Whether an image's values are colours to be shown as they are, rather than measurements that need a window.
+#[doc(hidden)]
 pub fn is_picture(metadata: &Metadata) -> bool {
     let white = match metadata.sample_type {
         SampleType::U8 => 255.0,

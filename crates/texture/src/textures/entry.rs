@@ -2,7 +2,8 @@
 
 use std::{mem::discriminant, sync::Arc};
 
-use brickyard_pyramid::{LayerId, PageKey, PageShape, Pyramid, Reduction, Region};
+use brickyard_paging::Options;
+use brickyard_pyramid::{LayerId, PageKey, PageShape, Pyramid, Reduction, Region, SourceError};
 use brickyard_streaming::{Dataset, Encoding, Lane, Layer, Reader, Series, TexelType, Texels};
 use glam::{BVec3, DVec2, UVec2, UVec3};
 use rustc_hash::FxHashSet;
@@ -26,18 +27,23 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    pub(crate) fn new(texture: Texture, options: &TextureOptions, shape: PageShape) -> Result<Self, TextureError> {
+    pub(crate) fn new(
+        texture: Texture,
+        options: &Options,
+        pages: TextureOptions,
+        shape: PageShape,
+    ) -> Result<Self, TextureError> {
         let name = texture.dataset.name();
         let flat = Dataset::new(name, Arc::new(Flat::new(&texture.dataset, &texture.content)?))?;
         // Half of a writable texture's share is for what is painted.
-        let shares = u64::from(options.textures) * if texture.writable { 4 } else { 1 };
+        let shares = u64::from(pages.textures) * if texture.writable { 4 } else { 1 };
         let reader = |dataset| {
             Reader::sharing(dataset, options.executor.clone(), options.ram, shares, options.level_cache.clone())
         };
-        let (format, mut edited) = (options.storage.format(), None);
+        let (format, mut edited) = (pages.storage.format(), None);
         let ladder = Pyramid::new(flat.metadata(), shape, 0).map(|pyramid| pyramid.with_tail(flat.metadata()));
         let ladder = ladder.filter(|ladder| ladder.levels.len() + 2 <= MAX_LEVELS);
-        let mut pyramid = ladder.ok_or_else(|| TextureError::Invalid(format!("{name}: it has too many levels")))?;
+        let mut pyramid = ladder.ok_or_else(|| SourceError::new(name, "it has too many levels"))?;
         if pyramid.levels.last().is_some_and(|top| flat.is_slow(top.grid)) {
             pyramid = pyramid.with_previews(flat.metadata());
         }

@@ -1,6 +1,9 @@
 //! What the user's commands, dropped files and links do.
 
-use brickyard::{Scene, SceneLabels, SceneVolume};
+use brickyard::{
+    Scene,
+    scene::{SceneLabels, SceneVolume},
+};
 use eframe::egui::ViewportCommand;
 
 use super::{Open, Viewer};

@@ -1,6 +1,12 @@
 //! The list of channels, and the contrast and colours of the one that is selected.
 
-use brickyard::{Channel, Color, MAX_CHANNELS, Mode, Scene, SceneChannel, SceneColorMap, source::Metadata, texture};
+use brickyard::{
+    Scene,
+    scene::{Color, SceneChannel, SceneColorMap},
+    source::Metadata,
+    texture,
+    view::{Channel, MAX_CHANNELS, Mode},
+};
 use eframe::egui::{self, Ui};
 
 use super::{curve, histogram};

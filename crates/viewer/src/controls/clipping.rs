@@ -1,11 +1,16 @@
 //! The box that is kept, and planes that cut.
 
-use brickyard::{MAX_PLANES, Plane, SceneClip, figure::number, glam::DVec3};
+use brickyard::{
+    figure::number,
+    glam::DVec3,
+    scene::SceneClip,
+    source::boxes::{self, corners},
+    view::{MAX_PLANES, Plane},
+};
 use eframe::egui::{self, Rect, Sense, Shape, Ui, vec2};
 
 use crate::{
     document::{Document, Kind},
-    opening::corners,
     panes::camera_of,
     style,
 };
@@ -14,7 +19,7 @@ const BOX_PLANES: usize = 6;
 
 pub fn show(ui: &mut Ui, document: &mut Document) {
     let (bounds, mut clip) = (document.facts.bounds, document.scene.clip.clone().unwrap_or_default());
-    let before = clip.r#box.map_or(bounds, |kept| crate::opening::bounds(kept.map(DVec3::from).into_iter()));
+    let before = clip.r#box.map_or(bounds, |kept| boxes::bounds(kept.map(DVec3::from)));
     let mut kept = before;
     for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
         ui.horizontal(|ui| {

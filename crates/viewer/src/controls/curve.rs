@@ -1,6 +1,6 @@
 //! The editor of a channel's opacity curve.
 
-use brickyard::Channel;
+use brickyard::view::Channel;
 use eframe::egui::{self, Color32, Mesh, Pos2, Rect, Sense, Stroke, Ui, vec2};
 
 use crate::style;

@@ -1,6 +1,6 @@
 //! A channel's histogram, with its window to drag.
 
-use brickyard::{Channel, Histogram, figure::number};
+use brickyard::{Histogram, figure::number, view::Channel};
 use eframe::egui::{self, Color32, DragValue, Mesh, Rect, Sense, Stroke, Ui, pos2, vec2};
 
 use crate::style;

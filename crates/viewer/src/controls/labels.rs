@@ -1,6 +1,6 @@
 //! How labels are shown.
 
-use brickyard::{LabelId, LabelStyle, Mode};
+use brickyard::{scene::LabelId, view::LabelStyle};
 use eframe::egui::{self, Ui};
 
 use crate::{
@@ -13,7 +13,7 @@ const STYLES: [(LabelStyle, &str); 3] =
 
 /// `ids` is the text of the ids that alone are shown.
 pub fn show(ui: &mut Ui, document: &mut Document, ids: &mut String) {
-    let usual = if document.scene.mode == Some(Mode::Slice) { LabelStyle::Tint } else { LabelStyle::Surface };
+    let usual = LabelStyle::usual(document.scene.mode.unwrap_or_default());
     let Some(labels) = &mut document.scene.labels else { return };
     let (style, mut chosen) = (labels.style.unwrap_or(usual), None);
     style::form(ui, "labels", |ui| {

@@ -1,6 +1,11 @@
 //! The choices that hold for the whole picture.
 
-use brickyard::{Color, Lighting, Mode, Projection, Scene, texture::Filter};
+use brickyard::{
+    Scene,
+    scene::{Axis, Color},
+    texture::Filter,
+    view::{Lighting, Mode, Projection},
+};
 use eframe::egui::{self, Ui};
 
 use crate::{
@@ -104,13 +109,13 @@ fn background(ui: &mut Ui, scene: &mut Scene) {
 }
 
 fn slab(ui: &mut Ui, document: &mut Document) {
-    let (input, [low, high]) = (&document.facts.datasets[0], document.facts.bounds);
+    let (input, placed, [low, high]) =
+        (&document.facts.datasets[0], document.world_from_voxel(), document.facts.bounds);
     let Some(slice) = &mut document.scene.slice else { return };
-    let axes = [(Some(brickyard::Axis::X), "x"), (Some(brickyard::Axis::Y), "y"), (Some(brickyard::Axis::Z), "z")];
+    let axes = [(Some(Axis::X), "x"), (Some(Axis::Y), "y"), (Some(Axis::Z), "z")];
     let turned = choice(ui, "Across", &slice.axis, &axes);
     if let (Some(axis), Some(index)) = (slice.axis, &mut slice.index) {
-        let stored = input.world_from_voxel.matrix3.transpose().col(axis as usize).abs() / input.spacing();
-        row(ui, "Plane", slider(index, 0.0..=f64::from(input.extent()[stored.max_position()] - 1)).integer());
+        row(ui, "Plane", slider(index, 0.0..=f64::from(input.extent()[axis.stored(placed)] - 1)).integer());
     }
     row(
         ui,

@@ -1,6 +1,10 @@
 //! The form for all that the viewer writes.
 
-use brickyard::{Color, MAX_PICTURE_SIDE, ScaleBar, Scene};
+use brickyard::{
+    Scene,
+    scene::{Color, ScaleBar},
+    view::MAX_PICTURE_SIDE,
+};
 use eframe::egui::{self, DragValue, Key, Ui};
 
 use super::{Outcome, PathField};

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use brickyard::{
-    AnyView, DEPTH_FORMAT, Error, Gpu, Mode, Picture, Playback, Refiner, Scene, Stage, Target, glam::UVec2, wgpu,
+    AnyView, DEPTH_FORMAT, Error, Gpu, Picture, Playback, Refiner, Scene, Stage, Target, glam::UVec2, view::Mode, wgpu,
 };
 use futures::channel::oneshot;
 use web_time::Instant;

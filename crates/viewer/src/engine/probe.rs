@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use brickyard::{
-    AnyView, Error, Mode, Readback, Stage,
+    AnyView, Error, Readback, Stage,
     glam::{DVec3, UVec2},
+    view::Mode,
     wgpu,
     world::RayHit,
 };

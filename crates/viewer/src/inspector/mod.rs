@@ -7,7 +7,7 @@ use std::sync::Arc;
 use brickyard::{
     LayerCensus, LevelCensus, PageState,
     glam::{DAffine3, DVec3, UVec2},
-    source::PageKey,
+    source::{PageKey, boxes},
 };
 use eframe::egui::{self, Color32, Ui};
 
@@ -15,7 +15,6 @@ use self::maps::{Maps, color, flatten, map, rank, slot};
 use crate::{
     document::{Document, Kind},
     engine::Order,
-    opening::corners,
     style,
 };
 
@@ -121,7 +120,7 @@ impl Inspector {
             .iter()
             .flat_map(|(key, _)| [key.position, key.position + 1])
             .map(|at| corner + at.as_dvec3() * span);
-        Some(corners(crate::opening::bounds(ends)).map(|corner| placed.transform_point3(corner)))
+        Some(boxes::corners(boxes::bounds(ends)).map(|corner| placed.transform_point3(corner)))
     }
 
     fn levels(&mut self, ui: &mut Ui, maps: &Maps) {

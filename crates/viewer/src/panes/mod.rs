@@ -9,8 +9,10 @@ mod steering;
 mod textures;
 
 use brickyard::{
-    Axis, Lens, Mode, Scene, SceneCamera,
+    Scene,
     glam::{DVec2, DVec3},
+    scene::{Axis, Lens, SceneCamera},
+    view::Mode,
 };
 use eframe::{
     egui::{self, Color32, Pos2, Rect, Sense, Ui, emath::GuiRounding, pos2},

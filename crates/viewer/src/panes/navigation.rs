@@ -1,8 +1,9 @@
 //! How a camera moves. Distances on the screen are in heights of the picture.
 
 use brickyard::{
-    Camera, SceneCamera,
+    Camera,
     glam::{DQuat, DVec2, DVec3},
+    scene::SceneCamera,
 };
 
 /// The radians by which a drag over the picture's height turns the view.

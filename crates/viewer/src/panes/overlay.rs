@@ -3,12 +3,12 @@
 use brickyard::{
     AnyView, figure,
     glam::{DVec2, DVec3},
-    source::Metadata,
+    source::{Metadata, boxes::corners},
 };
 use eframe::egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Stroke, pos2, vec2};
 
 use super::{Pane, Panes, Pointer, navigation};
-use crate::{document::Document, engine::Tool, opening::corners, style};
+use crate::{document::Document, engine::Tool, style};
 
 const MARGIN: f32 = 14.0;
 const SHADE: Color32 = Color32::from_black_alpha(150);

@@ -1,8 +1,10 @@
 //! Three slices through one point, at one scale.
 
 use brickyard::{
-    Axis, Camera, LabelStyle, Lighting, Mode, Scene, SceneCamera, SceneSlice, View,
-    glam::{DAffine3, DVec3},
+    Camera, Scene, View,
+    glam::DVec3,
+    scene::{Axis, SceneCamera, SceneSlice},
+    view::{LabelStyle, Lighting, Mode},
 };
 use eframe::egui::{self, Key, PointerButton, Rect, Response, Ui, vec2};
 use serde::{Deserialize, Serialize};
@@ -24,17 +26,6 @@ pub struct Slices {
     span: f64,
 }
 
-fn world_from_voxel(document: &Document) -> DAffine3 {
-    document.shown().transform.map_or(DAffine3::IDENTITY, |transform| transform.0)
-        * document.facts.datasets[0].world_from_voxel
-}
-
-/// The stored axis that a slice's normal crosses.
-fn stored_axis(document: &Document, normal: DVec3) -> usize {
-    let axes = world_from_voxel(document).matrix3;
-    DVec3::from([0, 1, 2].map(|axis| axes.col(axis).normalize().dot(normal).abs())).max_position()
-}
-
 impl Slices {
     pub fn new(document: &Document) -> Self {
         let mut slices = Self { focus: DVec3::ZERO, center: DVec3::ZERO, span: 1.0 };
@@ -50,7 +41,7 @@ impl Slices {
 
     /// Makes them cross at the voxel nearest to a point.
     pub fn aim(&mut self, document: &Document, point: DVec3) {
-        let (placed, last) = (world_from_voxel(document), document.facts.datasets[0].extent().as_dvec3() - 1.0);
+        let (placed, last) = (document.world_from_voxel(), document.facts.datasets[0].extent().as_dvec3() - 1.0);
         self.focus = placed.transform_point3(placed.inverse().transform_point3(point).round().clamp(DVec3::ZERO, last));
     }
 
@@ -62,9 +53,8 @@ impl Slices {
         (scene.clip, scene.film, scene.samples, scene.lighting) = (None, None, None, Lighting::None);
         if let Some(labels) = scene.labels.as_mut() {
             // Solids would hide the data. Panes share the labels' colours, so they must agree on their opacity.
-            let is_tint =
-                labels.style.map_or(document.shown().mode == Some(Mode::Slice), |style| style == LabelStyle::Tint);
-            labels.style = Some(if is_tint { LabelStyle::Tint } else { LabelStyle::Outline });
+            let style = labels.style.unwrap_or(LabelStyle::usual(document.shown().mode.unwrap_or_default()));
+            labels.style = Some(if style == LabelStyle::Tint { style } else { LabelStyle::Outline });
         }
         scene
     }
@@ -83,8 +73,9 @@ impl Slices {
         Some(scene)
     }
 
-    fn step(&mut self, document: &Document, normal: DVec3, planes: f64) {
-        self.aim(document, self.focus + world_from_voxel(document).matrix3.col(stored_axis(document, normal)) * planes);
+    fn step(&mut self, document: &Document, axis: Axis, planes: f64) {
+        let placed = document.world_from_voxel();
+        self.aim(document, self.focus + placed.matrix3.col(axis.stored(placed)) * planes);
     }
 }
 
@@ -101,7 +92,7 @@ impl Panes {
         let Some(slices) = self.layout.slices.as_mut().filter(|_| response.hovered() || response.dragged()) else {
             return;
         };
-        let Some(View { camera: before, slice, .. }) = slices.view(document, axis, pane.size) else { return };
+        let Some(View { camera: before, .. }) = slices.view(document, axis, pane.size) else { return };
         let (mut camera, pointed): (Camera, _) = (before, navigation::beside_target(&before, gesture.at));
         let whole = document.facts.bounds[0].distance(document.facts.bounds[1]);
         navigation::pan(&mut camera, gesture.second + gesture.pan);
@@ -129,7 +120,7 @@ impl Panes {
             )
         });
         if planes != 0.0 && takes_keys && ui.memory(|memory| memory.focused().is_none()) {
-            slices.step(document, slice.plane.normal, planes.into());
+            slices.step(document, axis, planes.into());
         }
         if self.pointer == Pointer::Move
             && !shift
@@ -145,9 +136,8 @@ impl Panes {
     /// The name of a slice, and a slider through its planes.
     pub(super) fn slice_bar(&mut self, ui: &mut Ui, pane: &Pane, document: &Document) {
         let (Some(axis), Some(slices)) = (pane.axis, &mut self.layout.slices) else { return };
-        let normal = DVec3::AXES[axis as usize];
-        let (stored, voxel) =
-            (stored_axis(document, normal), world_from_voxel(document).inverse().transform_point3(slices.focus));
+        let placed = document.world_from_voxel();
+        let (stored, voxel) = (axis.stored(placed), placed.inverse().transform_point3(slices.focus));
         let (before, last) = (voxel[stored].round() as u32, document.facts.datasets[0].extent()[stored] - 1);
         let (mut plane, area) =
             (before, Rect::from_min_size(pane.rect.min + vec2(6.0, 6.0), vec2(pane.rect.width() - 12.0, 24.0)));
@@ -162,7 +152,7 @@ impl Panes {
             });
         });
         if plane != before {
-            slices.step(document, normal, f64::from(plane) - f64::from(before));
+            slices.step(document, axis, f64::from(plane) - f64::from(before));
         }
     }
 }

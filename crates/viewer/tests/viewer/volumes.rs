@@ -1,4 +1,4 @@
-use brickyard::{Mode, Scene, figure, glam::DVec3};
+use brickyard::{Scene, figure, glam::DVec3, view::Mode};
 use brickyard_viewer::Opening;
 use eframe::egui::{Key, Modifiers, vec2};
 

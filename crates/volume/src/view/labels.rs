@@ -19,7 +19,14 @@ pub enum LabelStyle {
 }
 
 impl LabelStyle {
+    /// That of labels whose scene names none.
+    #[doc(hidden)]
+    pub fn usual(mode: super::Mode) -> Self {
+        if mode == super::Mode::Slice { Self::Tint } else { Self::Surface }
+    }
+
     /// The opacity that suits it.
+    #[doc(hidden)]
     pub fn usual_opacity(self) -> f32 {
         if self == Self::Tint { 0.6 } else { 1.0 }
     }

@@ -3,7 +3,7 @@
 mod labels;
 mod validate;
 
-pub use brickyard_paging::{Channel, ColorMap, MAX_CHANNELS, MAX_PICTURE_SIDE};
+pub use brickyard_paging::{Channel, ColorMap, Lighting, MAX_CHANNELS, MAX_PICTURE_SIDE};
 use brickyard_pyramid::Metadata;
 use glam::{DAffine3, DVec3, UVec2};
 use serde::{Deserialize, Serialize};
@@ -36,21 +36,6 @@ pub enum Mode {
     Slice,
     /// As `Dvr`, with a colour for each level and a chequer of its pages.
     Pages,
-}
-
-/// How surfaces and gradients are lit. Projections and slices are never lit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Lighting {
-    /// Colours are the windowed values.
-    None,
-    /// By lamps that move with the camera or, in a world, by the sun.
-    #[default]
-    #[serde(alias = "sun")]
-    Shaded,
-    /// With soft shadows and ambient occlusion too, which take many samples.
-    Presentation,
 }
 
 /// Which level of the pyramid is sampled.
@@ -179,6 +164,7 @@ impl View {
     }
 
     /// How a ray's samples are flattened, unless they are composited.
+    #[doc(hidden)]
     pub fn projection(&self) -> Option<Projection> {
         match self.mode {
             Mode::Mip => Some(Projection::Max),
@@ -192,26 +178,26 @@ impl View {
     }
 
     /// Whether anything in it is lit.
+    #[doc(hidden)]
     pub fn is_shaded(&self) -> bool {
         let has_solids = self.labels.as_ref().is_some_and(|labels| labels.style != LabelStyle::Tint);
         self.lighting != Lighting::None && (self.projection().is_none() || (has_solids && self.mode != Mode::Slice))
     }
 
     /// Whether anything in it casts shadows.
+    #[doc(hidden)]
     pub fn has_shadows(&self) -> bool {
         self.lighting == Lighting::Presentation && self.projection().is_none()
     }
 
     /// The number of time points that it can be at, given the renderer's datasets.
+    #[doc(hidden)]
     pub fn time_points(&self, datasets: &[&Metadata]) -> u32 {
-        self.layer_volumes()
-            .filter_map(|volume| Some(datasets.get(volume)?.times))
-            .filter(|&count| count > 1)
-            .min()
-            .unwrap_or(1)
+        Metadata::common_times(self.layer_volumes().filter_map(|volume| datasets.get(volume).copied()))
     }
 
     /// The dataset of each channel, and then that of the labels.
+    #[doc(hidden)]
     pub fn layer_volumes(&self) -> impl Iterator<Item = usize> + Clone {
         self.channels.iter().map(|channel| channel.volume).chain(self.labels.as_ref().map(|labels| labels.volume))
     }

@@ -8,6 +8,7 @@ use crate::BLOCK;
 
 impl WorldRenderer {
     /// Which blocks it holds and wants, unless it holds the world whole.
+    #[doc(hidden)]
     pub fn census(&self) -> Option<Census> {
         let mirror = &self.replica.as_ref()?.mirror;
         let (residency, grid) = (&mirror.policy.as_ref()?.residency, &mirror.blocks.table.grid);
@@ -22,6 +23,7 @@ impl WorldRenderer {
     }
 
     /// Lets interactive frames start only so many more loads or, without a number, any.
+    #[doc(hidden)]
     pub fn ration(&mut self, loads: Option<u32>) {
         if let Some(policy) = self.replica.as_mut().and_then(|replica| replica.mirror.policy.as_mut()) {
             policy.residency.ration = loads;

@@ -1,6 +1,6 @@
 //! Pictures that are the same at any budget: rays wait for the blocks that they come to.
 
-use brickyard_paging::{DEPTH_FORMAT, Picture};
+use brickyard_paging::{DEPTH_FORMAT, Mosaic, Picture};
 use brickyard_pyramid::Region;
 use glam::UVec2;
 use wgpu::BufferUsages;
@@ -35,19 +35,16 @@ impl WorldRenderer {
         while replica.mirror.marks.next().await?.is_some() {}
         replica.props.follow_lamps(&mut replica.mirror, &view.light.points, world.store.grid.origin)?;
 
-        let (whole, side) = (Region::whole(view.size.extend(1)), UVec2::splat(TILE).extend(1));
-        let (mut rgba, mut depths) = (vec![0; 4 * whole.count() as usize], vec![0f32; whole.count() as usize]);
-        let tiles = whole.tiles(side);
-        for (done, index) in tiles.positions().enumerate() {
-            let tile = Region::tile(index, side, whole.end);
-            let mut progress = |fraction| progress((done as f64 + fraction) / tiles.count() as f64);
+        let (mut mosaic, side) = (Mosaic::new(Region::whole(view.size.extend(1)), true), UVec2::splat(TILE));
+        let count = mosaic.tiles(side).count();
+        for (done, tile) in mosaic.tiles(side).enumerate() {
+            let mut progress = |fraction| progress((done as f64 + fraction) / count as f64);
             let [color, depth] = self.render_tile(&mut replica, world, view, tile, &mut progress).await?;
-            Picture::read_tile(&self.gpu, &color, tile, (whole, &mut rgba)).await?;
-            Picture::read_tile(&self.gpu, &depth, tile, (whole, bytemuck::cast_slice_mut(&mut depths))).await?;
+            mosaic.read(&self.gpu, tile, &color, Some(&depth)).await?;
         }
         replica.mirror.view_changed();
         (self.replica, self.last) = (Some(replica), None);
-        Ok((Picture { size: view.size, rgba }, depths))
+        Ok(mosaic.finish())
     }
 
     async fn render_tile(

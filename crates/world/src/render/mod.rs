@@ -21,11 +21,11 @@ mod view;
 
 use std::sync::Arc;
 
-use brickyard_paging::{CacheStatus, DEPTH_FORMAT, Gpu, TARGET_FORMAT, check_target};
+use brickyard_paging::{CacheStatus, DEPTH_FORMAT, Gpu, Lighting, TARGET_FORMAT, check_target};
 use brickyard_streaming::Executor;
 use wgpu::BufferUsages;
 
-pub use self::view::{Eye, HDR_FORMAT, Light, Lighting, PointLight, WorldTarget, WorldView};
+pub use self::view::{Eye, HDR_FORMAT, Light, PointLight, WorldTarget, WorldView};
 use self::{
     marks::Marks,
     mirror::Mirror,
@@ -257,7 +257,7 @@ impl WorldRenderer {
 
 impl Replica {
     fn variant(&self, view: &WorldView) -> Variant {
-        let glass = view.lighting == Lighting::Full && self.props.has_glass();
+        let glass = view.lighting == Lighting::Presentation && self.props.has_glass();
         Variant { lighting: view.lighting, instances: self.props.has_instances(), glass, ..Variant::default() }
     }
 

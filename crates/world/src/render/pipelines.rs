@@ -68,7 +68,7 @@ impl Variant {
     pub(super) fn shader(self) -> Shader {
         let flags = [
             ("LIT", self.lighting != Lighting::None),
-            ("FULL", self.lighting == Lighting::Full),
+            ("FULL", self.lighting == Lighting::Presentation),
             ("EXACT", self.exact),
             ("PAGED", self.paged || self.exact),
             ("LEVELS", self.levels || self.paged || self.exact),

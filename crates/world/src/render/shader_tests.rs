@@ -22,7 +22,12 @@ fn translate(shader: &Shader, root: &str) -> String {
 #[test]
 fn every_shader_translates_to_msl_and_hlsl() {
     translate(&base_shader(), "world::scatter");
-    let lightings = [(Lighting::None, false), (Lighting::Sun, false), (Lighting::Full, false), (Lighting::Full, true)];
+    let lightings = [
+        (Lighting::None, false),
+        (Lighting::Shaded, false),
+        (Lighting::Presentation, false),
+        (Lighting::Presentation, true),
+    ];
     for (turn, (lighting, glass)) in lightings.into_iter().enumerate() {
         for choice in 0..16 {
             let ([exact, paged, levels], instances) = ([0, 1, 2].map(|way| choice % 4 == way), choice & 4 != 0);

@@ -1,6 +1,6 @@
 //! What a picture of a world shows, and where it goes.
 
-use brickyard_paging::{Camera, MAX_PICTURE_SIDE};
+use brickyard_paging::{Camera, Lighting, check_size};
 use glam::{DMat4, DVec3, UVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -24,21 +24,6 @@ pub enum Eye {
         /// Perspective or orthographic, with z from 0 to 1 or from 1 to 0.
         clip_from_view: DMat4,
     },
-}
-
-/// Which rays are traced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Lighting {
-    /// One from the eye, which shows the palette's colour.
-    None,
-    /// Also one toward the sun. There is sky light, fog and glow, but everything is matte.
-    #[default]
-    #[serde(alias = "shaded")]
-    Sun,
-    /// Soft shadows, ambient occlusion, point lights, metal and glass. It is noisy until many samples add up.
-    #[serde(rename = "presentation")]
-    Full,
 }
 
 /// A lamp.
@@ -117,7 +102,15 @@ pub struct WorldView {
 impl WorldView {
     /// In sunlight.
     pub fn new(size: UVec2, eye: Eye) -> Self {
-        Self { size, eye, level: None, lighting: Lighting::Sun, light: Light::default(), background: None, samples: 1 }
+        Self {
+            size,
+            eye,
+            level: None,
+            lighting: Lighting::Shaded,
+            light: Light::default(),
+            background: None,
+            samples: 1,
+        }
     }
 
     /// Checks that it can be drawn.
@@ -125,8 +118,7 @@ impl WorldView {
     /// # Errors
     /// The first thing that is wrong.
     pub fn validate(&self) -> Result<()> {
-        let is_sized = self.size.min_element() > 0 && self.size.max_element() <= MAX_PICTURE_SIDE;
-        require(is_sized, "a picture has from 1 to 32768 pixels a side")?;
+        check_size(self.size).map_err(WorldError::Invalid)?;
         require((1..=MOST_SAMPLES).contains(&self.samples), "samples must be from 1 to 65536")?;
         if let Eye::Camera(camera) = self.eye {
             camera.validate().map_err(WorldError::Invalid)?;

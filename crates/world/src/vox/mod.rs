@@ -11,6 +11,7 @@ pub use read::read;
 pub use write::{Dropped, write};
 
 /// What a file starts with.
+#[doc(hidden)]
 pub const MAGIC: &[u8; 4] = b"VOX ";
 /// The most voxels along a side of a model.
 const MODEL_SIDE: i32 = 256;

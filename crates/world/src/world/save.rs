@@ -97,6 +97,7 @@ fn read_model(file: &dyn Storage, saved: &SavedModel, left: &mut u64) -> Result<
 
 impl World {
     /// Whether a file that starts with these bytes is a save.
+    #[doc(hidden)]
     pub fn is_save(start: &[u8]) -> bool {
         start.starts_with(MAGIC)
     }

@@ -14,7 +14,7 @@ use super::{frame, noise, picture_of};
 use crate::support::*;
 
 fn images(dataset: &Dataset, gpu_memory: u64) -> ImageRenderer {
-    ImageRenderer::new(&GPU, dataset, &(&options(gpu_memory)).into())
+    ImageRenderer::new(&GPU, dataset, &options(gpu_memory), Default::default())
 }
 
 fn render(renderer: &mut ImageRenderer, view: &ImageView) -> Picture {
@@ -35,9 +35,9 @@ fn at_zoom_1_the_picture_is_the_pixels_at_any_budget_and_page_size() {
     let (size, dataset) = (uvec2(1301, 777), picture_of([1301, 777], noise));
     let (view, expected) = (ImageView::new(size, size.as_dvec2() / 2.0, 1.0), expected(size, noise));
     for (budget, page_size) in [(4 * MIB, 128), (4 * MIB, 256), (AMPLE, 64)] {
-        let mut options = TextureOptions::from(&options(budget));
-        options.page_size = page_size;
-        let mut renderer = ImageRenderer::new(&GPU, &dataset, &options);
+        let mut pages = TextureOptions::default();
+        pages.page_size = page_size;
+        let mut renderer = ImageRenderer::new(&GPU, &dataset, &options(budget), pages);
         assert_eq!(difference(&render(&mut renderer, &view), &expected), 0);
         assert!(renderer.status().gpu_bytes <= budget);
     }
@@ -135,7 +135,7 @@ fn channels_of_any_type_are_windowed_coloured_and_added() {
         let mut view =
             block_on(Scene::from_json(scene).unwrap().image_view(dataset, &options(AMPLE), [300, 200])).unwrap();
         assert!(view.channels.len() == 5 && (view.channels[0].window[1] - 40255.0).abs() < 2.0, "windows are measured");
-        let mut renderer = ImageRenderer::new(&gpu, dataset, &(&options(4 * MIB)).into());
+        let mut renderer = ImageRenderer::new(&gpu, dataset, &options(4 * MIB), Default::default());
         for window in [[40000.0, 40255.0], [40200.0, 40010.0]] {
             view.channels.iter_mut().for_each(|channel| channel.window = window);
             let color = |at| {
@@ -157,9 +157,9 @@ fn channels_of_any_type_are_windowed_coloured_and_added() {
 fn compression_is_close_and_takes_a_quarter_of_the_room() {
     let dataset = block_on(brickyard::open("demo:map:4096")).unwrap();
     let view = ImageView::new(uvec2(1100, 900), DVec2::splat(1500.0), 1.0);
-    let mut options = TextureOptions::from(&options(4 * MIB));
-    options.storage = Storage::Bc7;
-    let mut renderer = ImageRenderer::new(&GPU, &dataset, &options);
+    let mut pages = TextureOptions::default();
+    pages.storage = Storage::Bc7;
+    let mut renderer = ImageRenderer::new(&GPU, &dataset, &options(4 * MIB), pages);
     let psnr = super::plane::psnr(&settled(&mut renderer, &view), &render(&mut images(&dataset, AMPLE), &view));
     assert!(
         (35.0..70.0).contains(&psnr) && renderer.status().coarsening == 0.0 && renderer.status().resident_pages > 64,

@@ -34,7 +34,7 @@ fn squares(side: u32, alpha: u8, parts: &[(DAffine3, Material)]) -> MeshRenderer
         textures: vec![(std::sync::Arc::new(source), [Wrap::Clamp; 2])],
         viewpoint: None,
     };
-    MeshRenderer::new(&GPU, "squares", &mesh, &(&options(4 * MIB)).into()).expect("it is valid")
+    MeshRenderer::new(&GPU, "squares", &mesh, &options(4 * MIB), Default::default()).expect("it is valid")
 }
 
 fn face_on(side: u32) -> MeshView {
@@ -89,8 +89,8 @@ fn backs_mirrors_holes_and_blending_follow_the_material() {
 #[test]
 fn the_terrain_flies_with_no_hole_and_renders_alike_at_any_budget() {
     let (mesh, size) = (block_on(open_mesh("demo:terrain", &Default::default())).unwrap(), uvec2(320, 180));
-    let [mut tight, mut ample] =
-        [4 * MIB, AMPLE].map(|budget| MeshRenderer::new(&GPU, "terrain", &mesh, &(&options(budget)).into()).unwrap());
+    let [mut tight, mut ample] = [4 * MIB, AMPLE]
+        .map(|budget| MeshRenderer::new(&GPU, "terrain", &mesh, &options(budget), Default::default()).unwrap());
     let mut view =
         Scene::from_json(r#"{"background": "skyblue"}"#).unwrap().mesh_view(&mesh, &tight, size.into()).unwrap();
     while !frame(size, |encoder, target| tight.draw(encoder, &view, target)).1.has_floor {}

@@ -21,12 +21,13 @@ const SIZE: UVec2 = uvec2(480, 270);
 fn island() -> Vec<[u8; 4]> {
     let dataset = block_on(brickyard::open("demo:map:2048")).expect("it exists");
     let view = ImageView::new(UVec2::splat(SIDE), [1024.0; 2].into(), 1.0);
-    let picture = block_on(ImageRenderer::new(&GPU, &dataset, &(&options(AMPLE)).into()).render(&view, |_| {}));
+    let picture =
+        block_on(ImageRenderer::new(&GPU, &dataset, &options(AMPLE), Default::default()).render(&view, |_| {}));
     picture.expect("it renders").rgba.as_chunks().0.to_vec()
 }
 
 pub fn textures(gpu_memory: u64) -> Textures {
-    Textures::new(&GPU, &(&options(gpu_memory)).into()).expect("the budget is enough")
+    Textures::new(&GPU, &options(gpu_memory), Default::default()).expect("the budget is enough")
 }
 
 #[test]
@@ -122,9 +123,9 @@ fn data_is_neither_decoded_nor_premultiplied_and_pinned_pages_stay() {
 
 #[test]
 fn thousands_of_textures_come_and_go_one_by_one() {
-    let mut options = TextureOptions::from(&options(1024 * MIB));
-    (options.textures, options.ram, options.page_size) = (3000, 64 << 30, 64);
-    let mut textures = Textures::new(&GPU, &options).unwrap();
+    let (mut options, mut pages) = (options(1024 * MIB), TextureOptions::default());
+    (pages.textures, options.ram, pages.page_size) = (3000, 64 << 30, 64);
+    let mut textures = Textures::new(&GPU, &options, pages).unwrap();
     let plain = |red| Texture::new(picture_of([8; 2], move |_| [red, 0, 0, 255]));
     let ids: Vec<_> = (0..3000).map(|_| textures.add(plain(10)).unwrap()).collect();
     ids.iter().for_each(|&id| textures.update(id, |texture| texture.wrap = [Wrap::Repeat; 2]).unwrap());

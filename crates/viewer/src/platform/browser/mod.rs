@@ -112,7 +112,7 @@ pub async fn open(name: String, scene: &mut Scene, machine: &Machine) -> Result<
     }
     if *scene == Scene::default() {
         *scene = own_scene;
-    } else if !scene.has_same_inputs(&own_scene) {
+    } else if !scene.portable("").has_same_inputs(&own_scene.portable("")) {
         return Err(Error::Scene("this server gives out only the volumes and labels that it was started with".into()));
     }
     SERVED.set(own_name.clone());
