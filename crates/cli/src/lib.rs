@@ -18,7 +18,6 @@ mod output;
 mod parse;
 mod pick;
 mod render;
-mod timer;
 mod view;
 mod world;
 

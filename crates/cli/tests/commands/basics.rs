@@ -27,6 +27,25 @@ fn render_and_bench_draw_the_same_picture() {
 }
 
 #[test]
+fn a_flight_ends_on_the_picture_from_its_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let draw = |command: &str, name: &str, eye: [i32; 3], target: [i32; 3]| {
+        fs::write(
+            folder.path().join("s.json"),
+            json!({"camera": {"eye": eye, "target": target, "up": [0, 1, 0]}}).to_string(),
+        )
+        .unwrap();
+        let arguments = format!("{command} demo:vessels:96 -o {name} --size 48x32 --mode mip --scene s.json");
+        (succeed(folder.path(), &arguments), pixels(&folder.path().join(name)).2)
+    };
+    let (report, last) = draw("bench --flight --frames 9 --json", "last.png", [48, 48, 200], [48; 3]);
+    let (_, exact) = draw("render", "exact.png", [48; 3], [0, 48, 48]);
+    assert!(exact.iter().any(|&part| part > 128) && exact.iter().zip(last).all(|(a, b)| a.abs_diff(b) <= 3));
+    let report: Value = serde_json::from_slice(&report).unwrap();
+    assert!(["flight_p99_ms", "settle_ms", "device_ms"].iter().all(|key| report[key].as_f64().unwrap() > 0.0));
+}
+
+#[test]
 fn info_describes_a_volume() {
     let info: Value = serde_json::from_slice(&succeed(Path::new("."), "info demo:coral:65536 --json")).unwrap();
     let expected = json!({"kind": "volume", "shape": {"t": 1, "c": 2, "z": 65536, "y": 65536, "x": 65536},
