@@ -1,15 +1,14 @@
 //! A source with painted tiles laid over it, on every level. They stay in RAM, whatever the GPU evicts.
 
-use std::io::{self, Read as _, Write as _};
+mod file;
 
 use brickyard_pyramid::{
-    BoxFuture, Grid, Level, Metadata, PageShape, Pyramid, Read, Reduction, Region, Samples, Source, SourceError,
-    StoredLevel, ValueRange, downsample,
+    BoxFuture, Grid, Level, Metadata, PageShape, Pyramid, Read, Region, Samples, Source, SourceError, StoredLevel,
+    ValueRange, downsample,
 };
 use brickyard_streaming::{Reader, Series};
 use futures::TryStreamExt;
 use glam::{BVec3, UVec3};
-use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -17,8 +16,6 @@ use crate::TextureError;
 
 const TILE: UVec3 = UVec3::new(64, 64, 1);
 const TILE_BYTES: u64 = 4 * 64 * 64;
-const MAGIC: [u8; 4] = *b"BYPT";
-const VERSION: u32 = 1;
 
 /// By level and position. Those at an edge are cut off there.
 type Tiles = FxHashMap<(usize, UVec3), Vec<u32>>;
@@ -136,55 +133,6 @@ impl Edited {
         // A stored level may have been made another way, so whole halved tiles can differ.
         let widened = |(level, region)| if level == 0 { region } else { self.tiles_round(level, region) };
         Ok(regions.into_iter().enumerate().map(widened).collect())
-    }
-
-    fn header(&self) -> [u32; 3] {
-        [self.metadata.extent().x, self.metadata.extent().y, (self.series.reduction == Reduction::PackedSrgb).into()]
-    }
-
-    /// As `docs/textures.md` describes it.
-    pub(crate) fn save(&self, mut writer: impl io::Write) -> io::Result<()> {
-        writer.write_all(&[MAGIC, VERSION.to_le_bytes()].concat())?;
-        let (mut frame, tiles) =
-            (FrameEncoder::with_frame_info(FrameInfo::new().content_checksum(true), writer), self.tiles.read());
-        let [width, height, is_color] = self.header();
-        frame.write_all([width, height, is_color, tiles.len() as u32].map(u32::to_le_bytes).as_flattened())?;
-        for (&(level, position), texels) in tiles.iter() {
-            frame.write_all([level as u32, position.x, position.y].map(u32::to_le_bytes).as_flattened())?;
-            frame.write_all(bytemuck::cast_slice(texels))?;
-        }
-        frame.finish()?.flush()
-    }
-
-    /// Replaces all that is painted, or else nothing.
-    pub(crate) fn load(&self, mut reader: impl io::Read) -> io::Result<()> {
-        fn words<const N: usize>(reader: &mut impl io::Read) -> io::Result<[u32; N]> {
-            let mut bytes = [[0; 4]; N];
-            reader.read_exact(bytes.as_flattened_mut()).map(|()| bytes.map(u32::from_le_bytes))
-        }
-        let require =
-            |holds: bool, problem: &str| holds.then_some(()).ok_or_else(|| io::Error::other(problem.to_string()));
-        let [magic, version] = words(&mut reader)?;
-        require(magic.to_le_bytes() == MAGIC, "it is not a file of painted texels")?;
-        require(version == VERSION, "it needs a later brickyard")?;
-        let mut frame = FrameDecoder::new(reader);
-        let [header @ .., count] = words::<4>(&mut frame)?;
-        require(header == self.header(), "it was painted on a texture of another size or kind")?;
-        self.check_room(count.into()).map_err(io::Error::other)?;
-        let mut tiles = Tiles::default();
-        for _ in 0..count {
-            let [level, x, y] = words(&mut frame)?;
-            let (level, position) = (level as usize, UVec3::new(x, y, 0));
-            let is_inside = |own: &StoredLevel| position.cmplt(Region::whole(own.extent).tiles(TILE).end).all();
-            require(self.metadata.levels.get(level).is_some_and(is_inside), "a tile lies outside the texture")?;
-            let mut texels = vec![0; self.tile(level, position).count() as usize];
-            frame.read_exact(bytemuck::cast_slice_mut(&mut texels))?;
-            tiles.insert((level, position), texels);
-        }
-        // Only the end has the checksum.
-        require(frame.read(&mut [0])? == 0, "it goes on past its last tile")?;
-        *self.tiles.write() = tiles;
-        Ok(())
     }
 }
 
