@@ -6,6 +6,8 @@
 use brickyard_pyramid::{Metadata, PageShape, Pyramid, Region};
 use glam::UVec3;
 
+use crate::Dataset;
+
 /// More would only queue up behind the cores, or behind a server.
 const MOST_TASKS: u64 = 64;
 /// Room for a page while it is gathered, encoded and summarised.
@@ -24,12 +26,14 @@ pub(crate) struct Shares {
 }
 
 impl Shares {
-    /// Or the least budget that would do.
-    pub(crate) fn new(ram: u64, metadata: &Metadata) -> Result<Self, u64> {
-        let largest = (0..metadata.levels.len()).map(|level| metadata.chunk_bytes(level)).fold(1, u64::max);
+    /// For tasks that may read any of these datasets, or else the least budget that would do.
+    pub(crate) fn new(ram: u64, datasets: &[Dataset]) -> Result<Self, u64> {
+        let all = || datasets.iter().map(Dataset::metadata);
+        let chunks = all().flat_map(|metadata| (0..metadata.levels.len()).map(|level| metadata.chunk_bytes(level)));
+        let largest = chunks.fold(1, u64::max);
         // A chunk exists both encoded and decoded for a moment.
         let per_chunk = largest.saturating_mul(2);
-        let own = deriving_bytes(metadata) + PAGE_WORK;
+        let own = all().map(deriving_bytes).fold(0, u64::max) + PAGE_WORK;
         let for_tasks = ram / 4;
         let least = per_chunk.saturating_add(own);
         let page_bytes = ram / 8;

@@ -19,6 +19,8 @@ const MOST_DROPPED: usize = 14 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct ChunkKey {
+    /// Its place among those that share the cache.
+    pub(crate) dataset: usize,
     pub(crate) grid: Grid,
     /// `None` for a stored level that all reductions share.
     pub(crate) reduction: Option<Reduction>,
@@ -135,8 +137,14 @@ mod tests {
 
     /// The number of chunks that had to be filled.
     fn ask(cache: &ChunkCache, chunks: std::ops::Range<u32>, need: Need) -> usize {
-        let key =
-            |x| ChunkKey { grid: Grid::stored(0), reduction: None, time: 0, first_channel: 0, index: UVec3::X * x };
+        let key = |x| ChunkKey {
+            dataset: 0,
+            grid: Grid::stored(0),
+            reduction: None,
+            time: 0,
+            first_channel: 0,
+            index: UVec3::X * x,
+        };
         let fill = |chunk: Chunk| chunk.set_blocking(Samples::U8(Vec::new())).is_ok();
         chunks.filter(|&x| fill(cache.entry(key(x), CHUNK, need))).count()
     }

@@ -61,7 +61,9 @@ impl std::fmt::Debug for Reader {
 struct Shared {
     dataset: Dataset,
     executor: Arc<dyn Executor>,
-    cache: ChunkCache,
+    /// Among those that share the cache and the permits.
+    place: usize,
+    cache: Arc<ChunkCache>,
     kept: Option<Arc<dyn LevelCache>>,
     shares: Shares,
     /// A task holds one while it reads.
@@ -91,14 +93,43 @@ impl Reader {
         readers: u64,
         kept: Option<Arc<dyn LevelCache>>,
     ) -> Result<Self, StreamError> {
+        Ok(Self::pooled(std::slice::from_ref(dataset), executor, (ram, readers), kept)?.remove(0))
+    }
+
+    /// A reader for each dataset. They have one cache and one set of tasks, so many need no more RAM than the hungriest.
+    ///
+    /// # Errors
+    /// As for [`Self::new`].
+    pub fn together(
+        datasets: &[Dataset],
+        executor: Arc<dyn Executor>,
+        ram: u64,
+        kept: Option<Arc<dyn LevelCache>>,
+    ) -> Result<Vec<Self>, StreamError> {
+        Self::pooled(datasets, executor, (ram, 1), kept)
+    }
+
+    /// Within one of so many equal `parts` of `ram`.
+    fn pooled(
+        datasets: &[Dataset],
+        executor: Arc<dyn Executor>,
+        (ram, parts): (u64, u64),
+        kept: Option<Arc<dyn LevelCache>>,
+    ) -> Result<Vec<Self>, StreamError> {
+        let Some(first) = datasets.first() else { return Ok(Vec::new()) };
         let too_small = |needed: u64| StreamError::Budget {
-            name: dataset.name().into(),
-            shortfall: Shortfall { given: ram, needed: needed.saturating_mul(readers) },
+            name: first.name().into(),
+            shortfall: Shortfall { given: ram, needed: needed.saturating_mul(parts) },
         };
-        let shares = Shares::new(ram / readers, dataset.metadata()).map_err(too_small)?;
-        let cache = ChunkCache::new(shares.cache_bytes, dataset.source().is_remote());
-        let permits = Arc::new(Semaphore::new(shares.tasks));
-        Ok(Self(Arc::new(Shared { dataset: dataset.clone(), executor, cache, kept, shares, permits })))
+        let shares = Shares::new(ram / parts, datasets).map_err(too_small)?;
+        let is_remote = datasets.iter().any(|dataset| dataset.source().is_remote());
+        let (cache, permits) =
+            (Arc::new(ChunkCache::new(shares.cache_bytes, is_remote)), Arc::new(Semaphore::new(shares.tasks)));
+        let reader = |(place, dataset): (usize, &Dataset)| {
+            let (executor, cache, kept, permits) = (executor.clone(), cache.clone(), kept.clone(), permits.clone());
+            Self(Arc::new(Shared { dataset: dataset.clone(), place, executor, cache, kept, shares, permits }))
+        };
+        Ok(datasets.iter().enumerate().map(reader).collect())
     }
 
     /// What it reads.
@@ -106,9 +137,9 @@ impl Reader {
         &self.0.dataset
     }
 
-    /// What its cache of chunks holds.
+    /// What its cache of chunks holds, divided among the readers that have it [together](Self::together).
     pub fn cached_bytes(&self) -> u64 {
-        self.0.cache.bytes()
+        self.0.cache.bytes() / Arc::strong_count(&self.0.cache) as u64
     }
 
     /// The part of its budget that is for finished pages.
@@ -231,6 +262,7 @@ impl Reader {
             let region = Region::tile(index, size, grid.extent(dataset.metadata()));
             let level = series.stored_level(dataset.metadata(), grid);
             let key = ChunkKey {
+                dataset: self.0.place,
                 grid,
                 reduction: (grid.is_derived() || level != grid.stored).then_some(series.reduction),
                 time: series.time,

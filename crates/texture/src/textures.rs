@@ -80,6 +80,21 @@ impl Textures {
         })
     }
 
+    /// A cache of these textures and no others, numbered in order. They have all of the RAM budget between them.
+    pub(crate) fn of_all(
+        gpu: &Gpu,
+        options: &Options,
+        pages: TextureOptions,
+        all: Vec<Texture>,
+    ) -> Result<Self, TextureError> {
+        let mut textures = Self::new(gpu, options, TextureOptions { textures: all.len().max(1) as u32, ..pages })?;
+        textures.entries.resize(all.len(), None);
+        for (id, entry) in (0..).zip(Entry::together(all, options, pages, textures.cache.shape())?) {
+            textures.show(TextureId(id), entry)?;
+        }
+        Ok(textures)
+    }
+
     /// Its coarsest pages start to load with the next frame.
     ///
     /// # Errors

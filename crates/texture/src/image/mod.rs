@@ -99,16 +99,13 @@ impl ImageRenderer {
         let (mut paged, is_new) = match self.paged.take().filter(|paged| paged.view.channels.len() == count) {
             Some(kept) => (kept, false),
             None => {
-                let mut pages = TextureOptions { textures: contents.len() as u32, ..self.pages };
+                let mut pages = self.pages;
                 if count > 0 {
                     pages.storage = Storage::Channels(count as u32, self.dataset.metadata().sample_type);
                 }
-                let mut textures = Textures::new(&self.gpu, &self.options, pages)?;
-                for content in &contents {
-                    let mut texture = Texture::new(self.dataset.clone());
-                    set(&mut texture, content);
-                    textures.add(texture)?;
-                }
+                let mut all = vec![Texture::new(self.dataset.clone()); contents.len()];
+                all.iter_mut().zip(&contents).for_each(|(texture, content)| set(texture, content));
+                let textures = Textures::of_all(&self.gpu, &self.options, pages, all)?;
                 (Paged { pass: Pass::new(&textures, count)?, textures, view: view.clone() }, true)
             }
         };

@@ -3,8 +3,10 @@
 mod instances;
 mod raster;
 
+use std::sync::Arc;
+
 use brickyard_paging::{CacheStatus, Camera, Gpu, Options, PageCache, Picture, check_picture};
-use brickyard_pyramid::mesh::Mesh;
+use brickyard_pyramid::{Source, mesh::Mesh};
 use brickyard_streaming::Dataset;
 use glam::{DVec3, UVec2};
 
@@ -62,11 +64,11 @@ impl MeshRenderer {
             mesh.triangles() > 0 && has_vertices && mesh.parts.iter().all(is_valid),
             "the mesh is empty, or names what it does not have",
         )?;
-        let mut textures =
-            Textures::new(gpu, options, TextureOptions { textures: mesh.textures.len().max(1) as u32, ..pages })?;
-        for (source, wrap) in &mesh.textures {
-            textures.add(Texture { wrap: *wrap, ..Texture::new(Dataset::new(name, source.clone())?) })?;
-        }
+        let texture = |(source, wrap): &(Arc<dyn Source>, _)| {
+            Dataset::new(name, source.clone()).map(|dataset| Texture { wrap: *wrap, ..Texture::new(dataset) })
+        };
+        let textures =
+            Textures::of_all(gpu, options, pages, mesh.textures.iter().map(texture).collect::<Result<_, _>>()?)?;
         Ok(Self { raster: Raster::new(&textures, mesh)?, textures, last: None })
     }
 

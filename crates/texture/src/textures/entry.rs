@@ -27,44 +27,44 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// With an equal share of the RAM budget.
     pub(crate) fn new(
         texture: Texture,
         options: &Options,
         pages: TextureOptions,
         shape: PageShape,
     ) -> Result<Self, TextureError> {
-        let name = texture.dataset.name();
-        let flat = Dataset::new(name, Arc::new(Flat::new(&texture.dataset, &texture.content)?))?;
         // Half of a writable texture's share is for what is painted.
         let shares = u64::from(pages.textures) * if texture.writable { 4 } else { 1 };
-        let reader = |dataset| {
+        let reader = |dataset: &Dataset| {
             Reader::sharing(dataset, options.executor.clone(), options.ram, shares, options.level_cache.clone())
         };
-        let (format, mut edited) = (pages.storage.format(), None);
-        let ladder = Pyramid::new(flat.metadata(), shape, 0).map(|pyramid| pyramid.with_tail(flat.metadata()));
-        let ladder = ladder.filter(|ladder| ladder.levels.len() + 2 <= MAX_LEVELS);
-        let mut pyramid = ladder.ok_or_else(|| SourceError::new(name, "it has too many levels"))?;
-        if pyramid.levels.last().is_some_and(|top| flat.is_slow(top.grid)) {
-            pyramid = pyramid.with_previews(flat.metadata());
+        let mut layer = empty_layer(reader(&flattened(&texture)?)?, pages, shape)?;
+        if !texture.writable {
+            return Self::of_layer(texture, layer, None);
         }
-        let mut layer = Layer {
-            reader: reader(&flat)?,
-            pyramid: pyramid.into(),
-            format,
-            lanes: Vec::new(),
-            dilated: false,
-            repeats: BVec3::FALSE,
-        };
-        if texture.writable {
-            require(!matches!(texture.content, Content::Channels(_)), "only colour and data can be painted")?;
-            let series = lanes(&texture, &layer)?[0].series;
-            let source = edited.insert(Arc::new(Edited::new(layer.reader, series, 2 * options.ram / shares)));
-            layer = Layer {
-                reader: reader(&Dataset::new(name, source.clone())?)?,
-                pyramid: source.pyramid(shape).into(),
-                ..layer
-            };
-        }
+        require(!matches!(texture.content, Content::Channels(_)), "only colour and data can be painted")?;
+        let series = lanes(&texture, &layer)?[0].series;
+        let edited = Arc::new(Edited::new(layer.reader, series, 2 * options.ram / shares));
+        layer.reader = reader(&Dataset::new(texture.dataset.name(), edited.clone())?)?;
+        layer.pyramid = edited.pyramid(shape).into();
+        Self::of_layer(texture, layer, Some(edited))
+    }
+
+    /// Textures that are not writable, with all of the RAM budget between them.
+    pub(crate) fn together(
+        textures: Vec<Texture>,
+        options: &Options,
+        pages: TextureOptions,
+        shape: PageShape,
+    ) -> Result<Vec<Self>, TextureError> {
+        let datasets = textures.iter().map(flattened).collect::<Result<Vec<_>, _>>()?;
+        let readers = Reader::together(&datasets, options.executor.clone(), options.ram, options.level_cache.clone())?;
+        let entry = |(texture, reader)| Self::of_layer(texture, empty_layer(reader, pages, shape)?, None);
+        textures.into_iter().zip(readers).map(entry).collect()
+    }
+
+    fn of_layer(texture: Texture, layer: Layer, edited: Option<Arc<Edited>>) -> Result<Self, TextureError> {
         Self { texture, layer: layer.into(), id: LayerId(0), edited, pins: FxHashSet::default() }.changed(|_| {})
     }
 
@@ -177,6 +177,22 @@ impl Entry {
             xs.clone().into_iter().map(move |x| PageKey { layer, level, position: UVec3::new(x, y, 0) })
         })
     }
+}
+
+fn flattened(texture: &Texture) -> Result<Dataset, TextureError> {
+    Ok(Dataset::new(texture.dataset.name(), Arc::new(Flat::new(&texture.dataset, &texture.content)?))?)
+}
+
+/// It has no lanes yet.
+fn empty_layer(reader: Reader, pages: TextureOptions, shape: PageShape) -> Result<Layer, TextureError> {
+    let (flat, format) = (reader.dataset(), pages.storage.format());
+    let ladder = Pyramid::new(flat.metadata(), shape, 0).map(|pyramid| pyramid.with_tail(flat.metadata()));
+    let ladder = ladder.filter(|ladder| ladder.levels.len() + 2 <= MAX_LEVELS);
+    let mut pyramid = ladder.ok_or_else(|| SourceError::new(flat.name(), "it has too many levels"))?;
+    if pyramid.levels.last().is_some_and(|top| flat.is_slow(top.grid)) {
+        pyramid = pyramid.with_previews(flat.metadata());
+    }
+    Ok(Layer { reader, pyramid: pyramid.into(), format, lanes: Vec::new(), dilated: false, repeats: BVec3::FALSE })
 }
 
 /// Those of `layer` keep their encodings while these still resolve the windows.

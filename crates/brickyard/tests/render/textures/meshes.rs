@@ -1,10 +1,12 @@
 //! Meshes.
 
+use std::sync::Arc;
+
 use brickyard::{
     Camera, Scene,
     glam::{DAffine3, DVec3, UVec2, Vec2, Vec3, dvec3, uvec2},
     native::block_on,
-    source::{MemorySource, Read, Region},
+    source::{MemorySource, Read, Region, Source},
     texture::{Alpha, Material, Mesh, MeshRenderer, MeshView, Part, Vertex, Wrap, open_mesh},
 };
 
@@ -14,27 +16,35 @@ use crate::support::*;
 const SOLID: Material =
     Material { color: [1.0; 4], texture: Some(0), alpha: Alpha::Opaque, double_sided: false, unlit: false };
 
-/// Squares from -1 to 1 that face +z, under a picture whose left half is `alpha` opaque.
-fn squares(side: u32, alpha: u8, parts: &[(DAffine3, Material)]) -> MeshRenderer {
-    let picture =
-        picture_of([side; 2], |at| [noise(at)[0], noise(at)[1], 90, if at.x < side / 2 { alpha } else { 255 }]);
+fn source_of(side: u32, color: impl Fn(UVec2) -> [u8; 4]) -> (Arc<dyn Source>, [Wrap; 2]) {
+    let picture = picture_of([side; 2], color);
     let read = Read { level: 0, time: 0, channels: 0..4, region: Region::whole([side, side, 1].into()) };
-    let source = MemorySource::new(picture.metadata().clone(), vec![block_on(picture.read(read)).expect("it reads")])
-        .expect("it is valid");
+    let source = MemorySource::new(picture.metadata().clone(), vec![block_on(picture.read(read)).expect("it reads")]);
+    (Arc::new(source.expect("it is valid")), [Wrap::Clamp; 2])
+}
+
+/// Under a picture whose left half is `alpha` opaque.
+fn squares(side: u32, alpha: u8, parts: &[(DAffine3, Material)]) -> MeshRenderer {
+    let source = source_of(side, |at| [noise(at)[0], noise(at)[1], 90, if at.x < side / 2 { alpha } else { 255 }]);
+    let mesh = mesh_of(parts, vec![source]);
+    MeshRenderer::new(&GPU, "squares", &mesh, &options(4 * MIB), Default::default()).expect("it is valid")
+}
+
+/// Squares from -1 to 1 that face +z.
+fn mesh_of(parts: &[(DAffine3, Material)], textures: Vec<(Arc<dyn Source>, [Wrap; 2])>) -> Mesh {
     let vertex = |uv: Vec2| Vertex {
         position: Vec3::new(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, 0.0),
         normal: Vec3::ZERO,
         uv,
         color: [1.0; 4],
     };
-    let mesh = Mesh {
+    Mesh {
         vertices: [Vec2::ZERO, Vec2::Y, Vec2::ONE, Vec2::X].map(vertex).into(),
         indices: vec![0, 1, 2, 0, 2, 3],
         parts: parts.iter().map(|&(transform, material)| Part { indices: 0..6, transform, material }).collect(),
-        textures: vec![(std::sync::Arc::new(source), [Wrap::Clamp; 2])],
+        textures,
         viewpoint: None,
-    };
-    MeshRenderer::new(&GPU, "squares", &mesh, &options(4 * MIB), Default::default()).expect("it is valid")
+    }
 }
 
 fn face_on(side: u32) -> MeshView {
@@ -102,4 +112,24 @@ fn the_terrain_flies_with_no_hole_and_renders_alike_at_any_budget() {
     let [a, b] = [&mut tight, &mut ample].map(|renderer| block_on(renderer.render(&view, false, |_| {})).unwrap().0);
     assert_varied(&a);
     assert_eq!(difference(&a, &b), 0);
+}
+
+#[test]
+fn a_hundred_textures_need_no_more_ram_than_one() {
+    let place = |index: usize| UVec2::new(index as u32 % 10, index as u32 / 10);
+    let part = |index| {
+        let middle = place(index).as_dvec2() * 2.0 - 9.0;
+        let transform =
+            DAffine3::from_scale(DVec3::splat(0.1)) * DAffine3::from_translation(dvec3(middle.x, -middle.y, 0.0));
+        (transform, Material { texture: Some(index), ..SOLID })
+    };
+    let textures = (0..100).map(|index| source_of(64, |_| [2 * index, 90, 200 - 2 * index, 255])).collect();
+    let (mesh, mut options) = (mesh_of(&(0..100).map(part).collect::<Vec<_>>(), textures), options(AMPLE));
+    options.ram = 8 * MIB;
+    let mut renderer = MeshRenderer::new(&GPU, "squares", &mesh, &options, Default::default()).unwrap();
+    let (picture, _) = block_on(renderer.render(&face_on(80), false, |_| {})).unwrap();
+    for index in 0..100 {
+        let red = pixel(&picture, (place(index) * 8 + 4).into())[0];
+        assert!(usize::from(red).abs_diff(2 * index) <= 1, "texture {index} shows {red}");
+    }
 }
