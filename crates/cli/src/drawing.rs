@@ -7,7 +7,6 @@ use brickyard::{
     BudgetError, Error, Gpu, Input, Options, Scene, Stage,
     formats::display_name,
     native::{self, OutputFile},
-    texture,
 };
 use bytesize::ByteSize;
 use clap::Args;
@@ -78,7 +77,7 @@ impl Drawing {
         let Some(first) = metadata.first() else { return Ok(input) };
         self.look.apply_to_channels(scene, &metadata)?;
         let (shown, stored) = (scene.channels.as_ref().map_or(0, Vec::len), first.channels.len());
-        if !was_listed && !self.look.chooses_channels() && shown < stored && !texture::is_picture(first) {
+        if !was_listed && !self.look.chooses_channels() && shown < stored && !first.is_picture() {
             output::note(format_args!("showing {shown} of {stored} channels; --channels chooses others"));
         }
         Ok(input)

@@ -1,14 +1,7 @@
 //! Halves pictures that have an alpha channel, so that the colour of what is transparent does not bleed.
 
-use brickyard_pyramid::{Metadata, Reduction, SampleType, downsample, srgb};
+use brickyard_pyramid::{Reduction, downsample, srgb};
 use glam::{BVec3, UVec3};
-
-/// Whether it is flat and has bytes of grey, or of red, green and blue, and then of alpha.
-pub fn is_picture_with_alpha(metadata: &Metadata) -> bool {
-    let names: Vec<_> = metadata.channels.iter().map(|channel| channel.name.as_deref()).collect();
-    let has_alpha = matches!(names[..], [_, Some("alpha")] | [Some("red"), Some("green"), Some("blue"), Some("alpha")]);
-    has_alpha && metadata.sample_type == SampleType::U8 && metadata.extent().z == 1
-}
 
 /// `size.z` planes, of which the last is alpha. Colours are averaged in linear light, each weighted by its alpha.
 pub fn halve(planes: &[u8], size: UVec3, axes: BVec3, is_premultiplied: bool) -> Vec<u8> {

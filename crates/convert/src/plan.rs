@@ -6,10 +6,10 @@ use std::{
 };
 
 use brickyard_formats::zarr_extension::RangeLayout;
-use brickyard_pyramid::{ChannelInfo, Metadata, PageShape, Pyramid, Reduction, Region, SampleType, StoredLevel};
+use brickyard_pyramid::{Metadata, PageShape, Pyramid, Reduction, Region, SampleType, StoredLevel};
 use glam::{UVec3, uvec3};
 
-use crate::{ConvertOptions, alpha::is_picture_with_alpha};
+use crate::ConvertOptions;
 
 /// The sides of a chunk and of a shard.
 const VOLUME: [UVec3; 2] = [UVec3::splat(64), UVec3::splat(256)];
@@ -101,7 +101,8 @@ impl Plan {
                 break;
             }
         }
-        let is_weighted = reduction == Reduction::Mean && is_picture_with_alpha(metadata);
+        let is_weighted =
+            reduction == Reduction::Mean && !is_volume && is_encoded_light(metadata) && metadata.has_alpha();
         let planes = if is_weighted { metadata.channels.len() as u32 } else { 1 };
         let mut plan = Self { metadata: metadata.clone(), listed: levels.len(), levels, stages, chunk, job, planes };
         if options.max_levels && is_volume && matches!(reduction, Reduction::Mean | Reduction::SrgbMean) {
@@ -145,14 +146,9 @@ impl Plan {
     }
 
     pub fn reduction_of(&self, level: usize, channel: u32) -> Reduction {
-        let names = self.metadata.channels.iter().map(|channel| channel.name.as_deref());
-        let is_rgb = channel < 3 && names.take(3).eq(["red", "green", "blue"].map(Some));
-        // As a grey PNG or JPEG describes itself.
-        let grey = ChannelInfo { window: Some([0.0, 255.0]), ..Default::default() };
-        let is_colour = is_rgb || (self.metadata.extent().z == 1 && self.metadata.channels == [grey]);
+        let is_colour = is_encoded_light(&self.metadata) && (channel as usize) < self.metadata.color_channels();
         match self.levels[level].reduction {
-            // Deeper channels with such names are a microscope's, and count light already.
-            Reduction::Mean if is_colour && self.metadata.sample_type == SampleType::U8 => Reduction::SrgbMean,
+            Reduction::Mean if is_colour => Reduction::SrgbMean,
             reduction => reduction,
         }
     }
@@ -193,6 +189,12 @@ impl Level {
     pub fn chunks_per_shard(&self) -> UVec3 {
         self.shard / self.chunk
     }
+}
+
+/// Whether it is a picture in sRGB bytes. Deeper colours count light already, and a stack of greys is a measurement.
+fn is_encoded_light(metadata: &Metadata) -> bool {
+    let is_bytes = metadata.sample_type == SampleType::U8 && metadata.colors.palette.is_none();
+    metadata.is_picture() && is_bytes && (metadata.extent().z == 1 || metadata.color_channels() == 3)
 }
 
 /// The voxels that a region becomes after some halvings.

@@ -10,6 +10,7 @@ mod memory;
 pub mod mesh;
 mod metadata;
 mod page;
+mod picture;
 mod region;
 mod sample;
 mod source;

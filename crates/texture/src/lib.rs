@@ -20,7 +20,6 @@ use brickyard_streaming::StreamError;
 pub use brickyard_pyramid::mesh::Wrap;
 pub use image::{ImageRenderer, ImageView};
 pub use mesh::{MeshRenderer, MeshView};
-pub use sources::is_picture;
 pub use texture::{Content, Filter, Storage, Texture, TextureId, TextureOptions};
 pub use textures::Textures;
 

@@ -3,7 +3,7 @@
 use brickyard_streaming::Reader;
 use glam::{BVec2, DVec2, UVec2};
 
-use super::{Filter, ImageView, is_picture};
+use super::{Filter, ImageView};
 use crate::{
     Color, Dataset, Error, Mode, Options, Scene,
     auto::{self, Look},
@@ -83,7 +83,7 @@ impl Scene {
 
         let mut usual = Self::default();
         usual.list_channels(&[metadata]);
-        if !is_picture(metadata) || self.channels.as_ref().is_some_and(|_| self.channels != usual.channels) {
+        if !metadata.is_picture() || self.channels.as_ref().is_some_and(|_| self.channels != usual.channels) {
             let sliced = Self { mode: Some(Mode::Slice), time: self.time, channels: self.channels.clone(), ..usual };
             view.channels = auto::resolve(&[reader()?], memory, &sliced, size, look).await?.channels;
         }

@@ -31,8 +31,9 @@ fn a_photograph_is_its_own_pixels_and_its_picture_makes_itself_again() {
     assert!(pixels(&folder.join("last.png")).2 == rgb);
     assert_eq!(rendered(folder, "a.png --size 2x1 --center 8,20.5 --zoom 1"), rgb[3 * 6007..][..6]);
     assert_eq!(rendered(folder, "a.png --size 300x300 --flip x")[..3], rgb[3 * 299..][..3]);
-    let pick: serde_json::Value =
-        serde_json::from_slice(&succeed(folder, "pick a.png --size 600x300 --at 157,20")).unwrap();
+    // Picking needs no GPU.
+    let pick = succeed(folder, "pick a.png --size 600x300 --at 157,20 --adapter absent");
+    let pick: serde_json::Value = serde_json::from_slice(&pick).unwrap();
     assert!((0..3).all(|part| pick["channels"][part]["value"] == f64::from(rgb[3 * 6007 + part])), "{pick}");
     for look in ["", " --channels 1 --colormap magma"] {
         let first = rendered(folder, &format!("a.png --size 90x70 --zoom 0.7 --scale-bar --background teal{look}"));

@@ -77,7 +77,8 @@ fn labels_of_64_bits_are_never_averaged() {
 #[test]
 fn colour_is_averaged_in_linear_light_and_weighted_by_alpha() {
     let check = |names: &[&str], premultiplied: bool, [even, odd]: [&'static [u8]; 2], expected: &[u8]| {
-        let named = |name: &&str| ChannelInfo { name: Some((*name).into()), ..Default::default() };
+        let window = Some([0.0, 255.0]);
+        let named = |name: &&str| ChannelInfo { name: Some((*name).into()), window, ..Default::default() };
         let mut metadata =
             Metadata { channels: names.iter().map(named).collect(), ..describe(SampleType::U8, [9000, 8, 1]) };
         metadata.colors.premultiplied = premultiplied;
@@ -103,4 +104,7 @@ fn colour_is_averaged_in_linear_light_and_weighted_by_alpha() {
     check(&rgba, true, [&[0, 0, 0, 0], &[0, 200, 0, 255]], &[0, 100, 0, 128]);
     // A quarter of the light.
     check(&["grey", "alpha"], false, [&[255, 50], &[0, 150]], &[137, 100]);
+    // What is drawn as a photograph is averaged as one, and nothing else is.
+    check(&["grey"], false, [&[0], &[255]], &[188]);
+    check(&["red", "green", "blue", "far red"], false, [&[0; 4], &[254; 4]], &[127; 4]);
 }

@@ -12,7 +12,6 @@ use glam::{DAffine3, UVec3};
 use twox_hash::XxHash3_128;
 
 use self::pixels::Packer;
-pub use self::pixels::is_picture;
 pub(crate) use self::{
     blank::Blank,
     pixels::{premultiply, unpremultiply},

@@ -2,36 +2,9 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use brickyard_pyramid::{Metadata, Rescale, SampleType, Samples, srgb};
+use brickyard_pyramid::{Metadata, SampleType, Samples, srgb};
 
 use super::profile::Profile;
-
-fn is_named(metadata: &Metadata, first: usize, names: &[&str]) -> bool {
-    let own = metadata.channels.iter().skip(first).take(names.len()).map(|channel| channel.name.as_deref());
-    own.eq(names.iter().copied().map(Some))
-}
-
-/// 3 for red, green and blue, and 1 for grey or an index.
-fn color_channels(metadata: &Metadata) -> usize {
-    if metadata.channels.len() >= 3 { 3 } else { 1 }
-}
-
-/// Whether an image's values are colours to be shown as they are, rather than measurements that need a window.
-#[doc(hidden)]
-pub fn is_picture(metadata: &Metadata) -> bool {
-    let white = match metadata.sample_type {
-        SampleType::U8 => 255.0,
-        SampleType::U16 => 65535.0,
-        _ => return false,
-    };
-    let (colors, count) = (color_channels(metadata), metadata.channels.len());
-    let has_only_colors = count == colors || (count == colors + 1 && is_named(metadata, colors, &["alpha"]));
-    let is_full = metadata.channels[..colors].iter().all(|channel| channel.window == Some([0.0, white]));
-    let is_grey = colors == 1 && white == 255.0 && metadata.channels[0].color.is_none();
-    let has_palette = is_grey && metadata.colors.palette.is_some() && metadata.channels[0].window.is_none();
-    let is_rgb = is_named(metadata, 0, &["red", "green", "blue"]);
-    has_only_colors && metadata.rescale == Rescale::IDENTITY && (has_palette || (is_full && (is_grey || is_rgb)))
-}
 
 pub(super) struct Packer {
     /// How many of the first channels it takes.
@@ -45,11 +18,11 @@ pub(super) struct Packer {
 
 impl Packer {
     pub(super) fn new(metadata: &Metadata, is_color: bool) -> Result<Self, String> {
-        let (kind, colors) = (metadata.sample_type, color_channels(metadata));
+        let (kind, colors) = (metadata.sample_type, metadata.color_channels());
         if !(kind == SampleType::U8 || (kind == SampleType::U16 && is_color)) {
             return Err(format!("its {} values must be sampled as channels", kind.name()));
         }
-        let has_alpha = is_named(metadata, colors, &["alpha"]);
+        let has_alpha = metadata.has_alpha();
         let channels = if is_color { colors + usize::from(has_alpha) } else { metadata.channels.len().min(4) } as u32;
         let profile =
             metadata.colors.icc_profile.as_deref().filter(|_| is_color).map(Profile::new).transpose()?.flatten();

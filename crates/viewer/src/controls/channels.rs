@@ -4,7 +4,6 @@ use brickyard::{
     Scene,
     scene::{Color, SceneChannel, SceneColorMap},
     source::Metadata,
-    texture,
     view::{Channel, MAX_CHANNELS, Mode},
 };
 use eframe::egui::{self, Ui};
@@ -43,7 +42,7 @@ fn reveal(scene: &mut Scene, (volume, index): ChannelId) {
 }
 
 pub fn show(ui: &mut Ui, document: &mut Document, selected: &mut ChannelId) {
-    if document.kind() == Kind::Image && texture::is_picture(&document.facts.datasets[0]) {
+    if document.kind() == Kind::Image && document.facts.datasets[0].is_picture() {
         let (mut own, input) = (document.scene.channels.is_none(), document.facts.datasets[0].clone());
         if ui.checkbox(&mut own, "Show its own colours").changed() {
             document.remeasure(|scene| {
