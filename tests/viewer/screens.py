@@ -106,6 +106,9 @@ class Screen:
 class Window(Screen):
     def __init__(self, process, environment):
         self.process, self.environment = process, environment
+        self.find()
+
+    def find(self):
         # With no window manager, nobody else gives it the keys.
         self.id = self.until(lambda: self.xdotool("search", "--onlyvisible", "--name", "brickyard"), "a window")
         self.xdotool("windowfocus", self.id)

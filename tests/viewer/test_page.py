@@ -71,6 +71,23 @@ def test_a_voxel_is_added_guarded_and_downloaded(serve, visit, tmp_path):
     assert not page.tab.evaluate(is_guarded)
 
 
+def test_edits_outlive_a_lost_device(serve, visit, tmp_path):
+    keep_devices = """
+        const request = GPUAdapter.prototype.requestDevice;
+        window.devices = [];
+        GPUAdapter.prototype.requestDevice = async function (...all) {
+            return devices[devices.push(await request.apply(this, all)) - 1];
+        };"""
+    page = visit(serve(write_floor(tmp_path / "floor.vox"), "--scene", json.dumps(FROM_ABOVE)), keep_devices)
+    page.key("b")
+    page.click(*page.middle())
+    page.tab.evaluate("devices.splice(0).forEach(device => device.destroy())")
+    page.until(lambda: page.tab.evaluate("devices.length"), "another device")
+    assert page.color_in_the_middle() == RED
+    page.key("Control+z")
+    assert page.color_in_the_middle() == BLUE
+
+
 def test_from_a_static_host_workers_read_another_sites_zarr(host, visit, tmp_path):
     store = tmp_path / "coral.ome.zarr"
     brickyard("convert", "demo:coral:96", store, check=True)

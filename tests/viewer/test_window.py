@@ -48,6 +48,34 @@ def test_a_voxel_is_added_and_saved(view, tmp_path):
     assert json.loads(brickyard("info", tmp_path / "floor.bricks", "--json").stdout)["solid_voxels"] == 257
 
 
+def test_edits_outlive_a_lost_device_and_are_saved_if_none_lasts(view, faulty_driver, tmp_path, monkeypatch):
+    trigger = tmp_path / "lose"
+    monkeypatch.setenv("FAULTY_LOSE_ON", str(trigger))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    window = view(write_floor(tmp_path / "floor.vox"), "--scene", json.dumps(FROM_ABOVE))
+    window.key("b")
+    window.click(*window.middle())
+
+    trigger.touch()
+    window.move(500, 8)
+    window.until(lambda: not trigger.exists(), "the loss")
+    window.settle()
+    window.find()
+    assert window.color_in_the_middle() == RED
+    window.key("Control+z")
+    assert window.color_in_the_middle() == BLUE
+    window.click(*window.middle())
+
+    trigger.touch()
+    window.move(500, 8)
+    while window.process.poll() is None:
+        trigger.touch()
+        window.pause(0.002)
+    (saved,) = tmp_path.glob("unsaved-*.bricks")
+    assert window.process.returncode == 1
+    assert json.loads(brickyard("info", saved, "--json").stdout)["solid_voxels"] == 257
+
+
 def test_without_a_display_it_points_to_serve():
     run = brickyard("view", env={name: value for name, value in os.environ.items() if "DISPLAY" not in name})
     assert run.returncode == 1

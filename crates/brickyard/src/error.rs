@@ -26,6 +26,12 @@ pub enum Error {
     /// A result is not written, since another is in its place.
     #[error("{0}")]
     Occupied(String),
+    /// The device has less memory free than the budget allows. A renderer with a lower budget may do.
+    #[error("{0}")]
+    OutOfGpuMemory(String),
+    /// The device was lost. Worlds and painted textures keep their edits, and can be drawn on another.
+    #[error("{}", PagingError::Lost)]
+    DeviceLost,
     /// There is no GPU, or it or the system failed.
     #[error("{0}")]
     Machine(String),
@@ -68,6 +74,8 @@ impl From<PagingError> for Error {
         match error {
             PagingError::Source(error) => Self::Input(error),
             PagingError::Budget { .. } => Self::Budget(BudgetError { place: None, cause: error.to_string() }),
+            PagingError::OutOfMemory(_) => Self::OutOfGpuMemory(error.to_string()),
+            PagingError::Lost => Self::DeviceLost,
             _ => Self::Machine(error.to_string()),
         }
     }

@@ -46,19 +46,20 @@ impl Pick {
         json!({"position": self.position, "channels": values.collect::<Vec<_>>(), "label": self.label})
     }
 
-    /// The first voxel of a world that a pixel's ray meets. What is in its way is loaded.
+    /// The first voxel of a world that a pixel's ray meets. What is in its way is loaded. `clip` is the view's.
     ///
     /// # Errors
     /// If that does not load.
     #[doc(hidden)]
     pub fn in_world(
         world: &mut World,
+        clip: Option<VoxelBox>,
         camera: &Camera,
         size: UVec2,
         pixel: [u32; 2],
     ) -> Result<Option<Self>, WorldError> {
         let (mut origin, direction) = camera.ray(UVec2::from(pixel).as_dvec2() + 0.5, size);
-        let (eye, shown) = (origin, world.clip.unwrap_or(world.bounds()));
+        let (eye, shown) = (origin, clip.or(world.clip).unwrap_or(world.bounds()));
         let [one, other] = [shown.min, shown.max].map(|corner| (corner.as_dvec3() - eye) / direction);
         let (enters, leaves) = (one.min(other).max_element().max(0.0), one.max(other).min_element());
         origin += direction * (enters + 1e-6);

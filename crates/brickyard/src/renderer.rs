@@ -36,6 +36,14 @@ impl Renderer {
         Ok(Self { volume, survey })
     }
 
+    /// Goes on with this device and budget, as after [`Error::DeviceLost`] or [`Error::OutOfGpuMemory`]. What it
+    /// holds in RAM stays. A [`Refiner`] has to be made anew.
+    pub fn move_to(&mut self, gpu: &Gpu, gpu_memory: u64) {
+        let reserves = self.volume.reserves;
+        self.volume = VolumeRenderer::new(gpu, self.survey.readers.clone(), gpu_memory);
+        self.volume.reserves = reserves;
+    }
+
     /// That of each of its datasets.
     pub fn metadata(&self) -> Vec<&Metadata> {
         self.survey.metadata()

@@ -120,7 +120,16 @@ impl Drawing {
     pub async fn stage_of(&self, input: Input, scene: &Scene, gpu: Option<&Gpu>) -> Result<Stage> {
         let gpu = if let Some(gpu) = gpu { gpu.clone() } else { self.gpu().await? };
         let options = self.options(Some(&gpu), &input, scene)?;
-        Ok(Stage::new(&gpu, &self.reading.input, input, &options))
+        Ok(Stage::new(&gpu, &self.reading.input, input, &options).replacing_lost_devices())
+    }
+
+    pub fn note_recoveries(stage: &Stage) {
+        if stage.recoveries() > 0 {
+            let budget = ByteSize(stage.gpu_memory());
+            output::note(format_args!(
+                "the GPU was lost or ran out of memory, so drawing began again, within {budget}"
+            ));
+        }
     }
 
     /// Names the file that an error is about, where the error does not.
@@ -129,9 +138,13 @@ impl Drawing {
         match (&error, self.scene_file()) {
             (Error::Occupied(_), _) => anyhow::anyhow!("{error}; --overwrite discards that"),
             (Error::Scene(_), Some(path)) => anyhow::Error::new(error).context(path.display().to_string()),
-            (Error::Scene(_) | Error::Budget(BudgetError { place: None, .. }), _) => {
-                anyhow::Error::new(error).context(name)
-            }
+            (
+                Error::Scene(_)
+                | Error::Budget(BudgetError { place: None, .. })
+                | Error::OutOfGpuMemory(_)
+                | Error::DeviceLost,
+                _,
+            ) => anyhow::Error::new(error).context(name),
             _ => error.into(),
         }
     }

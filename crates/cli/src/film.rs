@@ -52,6 +52,7 @@ impl Film {
             output::note(format_args!("resuming: {} of {} frames are left", missing.len(), own.len()));
         }
         reel.shoot(&mut stage, &missing, output::progress("filming")?).await.map_err(explain)?;
+        Drawing::note_recoveries(&stage);
         if self.part.is_some() { Ok(()) } else { Ok(reel.finish()?) }
     }
 }

@@ -37,6 +37,7 @@ impl Render {
         let view = stage.view(&scene, self.drawing.size(&scene)).await.map_err(explain)?;
         let rendered =
             stage.render(&scene, &view, depth_file.is_some(), output::progress("rendering")?).await.map_err(explain)?;
+        Drawing::note_recoveries(&stage);
         file.write_png(&rendered)?;
         depth_file
             .map_or(Ok(()), |file| file.write(|file| write_npy(file, &rendered.depths, view.size().x as usize)))?;

@@ -15,6 +15,7 @@ use crate::{
 };
 
 const SUFFIX: &str = "brickyard-partial";
+const LOCK: &str = "lock";
 /// Of the folder's layout and its journal. A release never resumes from another version.
 const VERSION: u32 = 1;
 /// The files that mark a folder as Zarr. Given as an input, each stands for its folder.
@@ -55,7 +56,7 @@ impl WorkFolder {
         fs::create_dir_all(&root).at(&root)?;
         check_movable(&output, &root).at(&output)?;
         let how = if matches!(options.work, Work::Part(_)) { File::try_lock_shared } else { File::try_lock };
-        let lock = locked(&root.join("lock"), how, &output)?;
+        let lock = locked(&root.join(LOCK), how, &output)?;
         if options.work == Work::Whole {
             remove_other_plans(&root, &own).at(&root)?;
         }
@@ -81,8 +82,12 @@ impl WorkFolder {
             }
             return Err(cause).at(&self.output);
         }
+        // Whoever takes the lock next must find nothing that is still being removed.
+        remove_other_plans(&self.root, &self.output).at(&self.root)?;
+        fs::remove_file(self.root.join(LOCK)).at(&self.root)?;
         drop(self.lock);
-        fs::remove_dir_all(&self.root).at(&self.root)
+        // It stays if another run has begun in it.
+        fs::remove_dir(&self.root).or(Ok(()))
     }
 }
 

@@ -295,7 +295,7 @@ impl PageCache {
     /// # Errors
     /// If a page cannot be read, or the device fails.
     pub fn stream(&mut self) -> Result<(), PagingError> {
-        self.gpu.device.poll(wgpu::PollType::Poll).map_err(|error| PagingError::Device(error.to_string()))?;
+        self.gpu.poll()?;
         while let Some(feedback) = self.reports.try_next()? {
             self.residency.observe(&feedback, &self.layers);
         }

@@ -1,8 +1,6 @@
 //! The host's device, and the few things that every user of it needs.
 
-use std::task::Poll;
-
-use futures::{FutureExt, channel::oneshot};
+use futures::channel::oneshot;
 use glam::UVec2;
 
 use crate::PagingError;
@@ -110,44 +108,6 @@ impl Gpu {
 
     const fn buffer_binding(ty: wgpu::BufferBindingType) -> wgpu::BindingType {
         wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
-    }
-
-    /// Creates resources of about `bytes`.
-    ///
-    /// # Errors
-    /// If the device says at once that it has no room, as native ones do.
-    #[doc(hidden)]
-    pub fn allocate<T>(&self, bytes: u64, create: impl FnOnce() -> T) -> Result<T, PagingError> {
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let created = create();
-        scope.pop().now_or_never().flatten().map_or(Ok(created), |_| Err(PagingError::OutOfMemory(bytes)))
-    }
-
-    /// Waits for all submitted work. In a browser it returns at once, and the awaiting is done by [`Readback`].
-    ///
-    /// # Errors
-    /// If the device was lost.
-    pub fn wait(&self) -> Result<(), PagingError> {
-        let waited = self.device.poll(wgpu::PollType::wait_indefinitely());
-        waited.map(drop).map_err(|error| PagingError::Device(error.to_string()))
-    }
-
-    /// As [`Self::wait`], and then yields once, so that a long picture can be cancelled by dropping its future.
-    ///
-    /// # Errors
-    /// If the device was lost.
-    #[doc(hidden)]
-    pub async fn finish(&self) -> Result<(), PagingError> {
-        self.wait()?;
-        let mut has_yielded = false;
-        std::future::poll_fn(|context| {
-            if std::mem::replace(&mut has_yielded, true) {
-                return Poll::Ready(Ok(()));
-            }
-            context.waker().wake_by_ref();
-            Poll::Pending
-        })
-        .await
     }
 }
 

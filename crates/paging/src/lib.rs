@@ -9,6 +9,7 @@ mod cache;
 mod camera;
 mod census;
 mod channel;
+mod faults;
 mod feedback;
 mod gpu;
 mod layers;
@@ -62,9 +63,12 @@ pub enum PagingError {
         needed: u64,
     },
     /// The device has less free memory than the budget allows.
-    #[error("the GPU could not allocate {}; set a lower GPU memory budget", ByteSize(*.0))]
-    OutOfMemory(u64),
-    /// The device was lost, or did not do its work.
+    #[error("the GPU has no memory left for {0}")]
+    OutOfMemory(String),
+    /// The device was lost, and so was all that it held.
+    #[error("the GPU was lost")]
+    Lost,
+    /// The device did not do its work.
     #[error("the GPU failed: {0}")]
     Device(String),
     /// A shader did not compose.

@@ -21,7 +21,7 @@ impl<T> OrRaise<T> for Result<T, Error> {
             (text, Error::Input(_) | Error::Output(_)) => PyOSError::new_err(text),
             (text, Error::Occupied(_)) => PyFileExistsError::new_err(text + "; overwrite=True discards that"),
             (text, Error::Scene(_)) => PyValueError::new_err(text),
-            (text, Error::Budget(_)) => PyMemoryError::new_err(text),
+            (text, Error::Budget(_) | Error::OutOfGpuMemory(_)) => PyMemoryError::new_err(text),
             (text, _) => PyRuntimeError::new_err(text),
         })
     }

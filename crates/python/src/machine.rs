@@ -1,34 +1,49 @@
 //! The device, threads and budgets that a call may use.
 
-use std::{num::NonZero, path::PathBuf};
+use std::{num::NonZero, path::PathBuf, sync::Arc};
 
 use brickyard::{Input, Options, Scene, native};
 use brickyard_cli::CacheOptions;
 use bytesize::ByteSize;
+use parking_lot::Mutex;
 use pyo3::{exceptions::PyOSError, prelude::*};
 use serde::{Deserialize, Deserializer, de::Error as _};
 
 use crate::{error::OrRaise, job};
 
+/// Clones share it, so that a lost device is replaced once for all of them.
 #[pyclass(frozen, module = "brickyard._native")]
-pub struct Gpu(pub brickyard::Gpu);
+#[derive(Clone)]
+pub struct Gpu(Arc<Mutex<brickyard::Gpu>>);
+
+impl Gpu {
+    /// The device, or a new one if that was lost.
+    pub fn working(&self) -> PyResult<brickyard::Gpu> {
+        let mut gpu = self.0.lock();
+        if gpu.is_lost() {
+            *gpu = native::block_on(native::replace_gpu(&gpu)).or_raise()?;
+        }
+        Ok(gpu.clone())
+    }
+}
 
 #[pymethods]
 impl Gpu {
     #[new]
     fn new(py: Python<'_>, adapter: Option<String>) -> PyResult<Self> {
         job::refuse_fork()?;
-        job::run(py, None, move |_| native::block_on(native::open_gpu(adapter.as_deref())).or_raise()).map(Self)
+        let opened = job::run(py, None, move |_| native::block_on(native::open_gpu(adapter.as_deref())).or_raise())?;
+        Ok(Self(Arc::new(Mutex::new(opened))))
     }
 
     #[getter]
     fn name(&self) -> String {
-        self.0.device.adapter_info().name
+        self.0.lock().device.adapter_info().name
     }
 
     #[getter]
     fn is_software(&self) -> bool {
-        self.0.is_software()
+        self.0.lock().is_software()
     }
 }
 

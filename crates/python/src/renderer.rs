@@ -25,7 +25,7 @@ pub struct Renderer(Arc<Shared>);
 
 struct Shared {
     name: String,
-    gpu: brickyard::Gpu,
+    gpu: Gpu,
     machine: Machine,
     /// The input first, unless it is a world.
     sources: Vec<Source>,
@@ -49,12 +49,14 @@ impl Shared {
         }
         let (opened, mut scene) = (scene.clone(), scene.clone());
         let input = match &self.world {
-            Some(world) => Input::World(world.stand_in()?),
+            Some(_) => Input::World(World::stand_in()?),
             None => request::open(&self.sources, &mut scene).await?,
         };
-        let options = self.machine.options(Some(&self.gpu), &self.name, &input, &scene)?;
+        let gpu = self.gpu.working()?;
+        let options = self.machine.options(Some(&gpu), &self.name, &input, &scene)?;
+        let stage = Stage::new(&gpu, &self.name, input, &options).replacing_lost_devices();
         let label_transform = scene.labels.and_then(|labels| labels.transform);
-        Ok(Held { opened, stage: Stage::new(&self.gpu, &self.name, input, &options), label_transform, last: None })
+        Ok(Held { opened, stage, label_transform, last: None })
     }
 }
 
@@ -127,7 +129,7 @@ impl Renderer {
 impl Renderer {
     #[new]
     fn new(name: String, sources: Vec<Source>, world: Option<World>, gpu: &Gpu, machine: &str) -> PyResult<Self> {
-        let (gpu, machine) = (gpu.0.clone(), keywords(machine)?);
+        let (gpu, machine) = (gpu.clone(), keywords(machine)?);
         Ok(Self(Arc::new(Shared { name, gpu, machine, sources, world, held: Mutex::default() })))
     }
 

@@ -47,26 +47,21 @@ impl World {
     }
 
     /// What a stage holds while the world is not [on loan](Loan) to it.
-    pub fn stand_in(&self) -> PyResult<Box<brickyard::World>> {
+    pub fn stand_in() -> PyResult<Box<brickyard::World>> {
         let (bounds, options) = (VoxelBox::cube(IVec3::ZERO, BRICK), WorldOptions::default());
-        let mut stand_in = brickyard::World::new(bounds, Palette::default(), &options).or_raise()?;
-        stand_in.clip = self.0.lock().clip;
-        Ok(stand_in.into())
+        brickyard::World::new(bounds, Palette::default(), &options).map(Box::new).or_raise()
     }
 }
 
 /// Puts a world, if there is one, on a stage until it is dropped.
 pub struct Loan<'a> {
     lender: Option<MutexGuard<'a, brickyard::World>>,
-    /// A scene's clip box must not stay with the world.
-    clip: Option<VoxelBox>,
     stage: &'a mut Stage,
 }
 
 impl<'a> Loan<'a> {
     pub fn new(world: Option<&'a World>, stage: &'a mut Stage) -> Self {
-        let lender = world.map(|world| world.0.lock());
-        let mut loan = Self { clip: lender.as_ref().and_then(|world| world.clip), lender, stage };
+        let mut loan = Self { lender: world.map(|world| world.0.lock()), stage };
         loan.swap();
         loan
     }
@@ -78,7 +73,6 @@ impl<'a> Loan<'a> {
     fn swap(&mut self) {
         if let Some((own, staged)) = self.lender.as_deref_mut().zip(self.stage.world()) {
             std::mem::swap(own, staged);
-            own.clip = self.clip;
         }
     }
 }
@@ -176,7 +170,7 @@ impl World {
             direction.filter(|_| eye.is_finite()).ok_or_else(|| invalid("a ray is finite and has a direction"))?;
         let up = direction.any_orthonormal_vector();
         let camera = Camera { eye, target: eye + direction, up, fov_y: 30.0, height: None };
-        let pick = self.run(py, move |world| Pick::in_world(world, &camera, UVec2::ONE, [0, 0]))?;
+        let pick = self.run(py, move |world| Pick::in_world(world, None, &camera, UVec2::ONE, [0, 0]))?;
         Ok(serde_json::json!(pick.map(|pick| pick.to_json(&[]))).to_string())
     }
 

@@ -95,6 +95,28 @@ impl Textures {
         Ok(textures)
     }
 
+    /// Goes on with this device and budget, as after the device was lost or ran out of memory. Every texture keeps its
+    /// id, its paint and, if they still fit, its pins. Pipelines have to be made anew, with the new [`Self::layout`].
+    ///
+    /// # Errors
+    /// As for [`Self::new`]. Then nothing changes.
+    pub fn move_to(&mut self, gpu: &Gpu, gpu_memory: u64) -> Result<(), TextureError> {
+        let mut options = self.options.clone();
+        options.gpu_memory = gpu_memory;
+        let mut moved = Self::new(gpu, &options, self.pages)?;
+        moved.entries.resize(self.entries.len(), None);
+        let mut room = moved.cache.slots() as usize / 2;
+        for (id, mut entry) in (0..).zip(&self.entries).filter_map(|(id, entry)| Some((id, entry.clone()?))) {
+            match room.checked_sub(entry.pins.len()) {
+                Some(left) => room = left,
+                None => entry.pins.clear(),
+            }
+            moved.show(TextureId(id), entry)?;
+        }
+        *self = moved;
+        Ok(())
+    }
+
     /// Its coarsest pages start to load with the next frame.
     ///
     /// # Errors
@@ -200,6 +222,12 @@ impl Textures {
     /// How far loading has got, and how much memory is held.
     pub fn status(&self) -> CacheStatus {
         self.cache.status()
+    }
+
+    /// The decoded and painted texels that it holds in RAM.
+    pub fn ram_bytes(&self) -> u64 {
+        let painted = self.entries.iter().flatten().filter_map(|entry| entry.edited.as_ref());
+        self.cache.cached_bytes() + painted.map(|edited| edited.ram_bytes()).sum::<u64>()
     }
 
     pub(crate) fn entry(&self, id: TextureId) -> Result<&Entry, TextureError> {

@@ -76,6 +76,7 @@ impl StatusLine {
     /// `left` is shown in the room that remains.
     pub fn show(&mut self, ui: &mut Ui, document: &Document, left: &str) {
         let (report, [gpu_budget, ram_budget]) = (&document.report, document.facts.budgets);
+        let gpu_budget = report.lowered_budget.unwrap_or(gpu_budget);
         let status = report.status;
         self.loaded_before =
             if status.settled { status.loaded_pages } else { self.loaded_before.min(status.loaded_pages) };

@@ -59,11 +59,11 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(ctx: &egui::Context, gpu: &Gpu, opened: Opened, size: [u32; 2], alive: Alive) -> Self {
+    pub fn new(ctx: &egui::Context, opened: Opened, size: [u32; 2], alive: Alive) -> Self {
         let Opened { stage, creatures, facts, asked, answered } = opened;
         Self {
             ctx: ctx.clone(),
-            engine: Engine::start(ctx, gpu, stage, creatures, alive),
+            engine: Engine::start(ctx, stage, creatures, alive),
             report: Report::default(),
             kind: Kind::of(&facts, &answered),
             facts,
@@ -77,6 +77,12 @@ impl Document {
             histograms: HashMap::new(),
             edits: 0,
         }
+    }
+
+    pub fn move_to(&mut self, ctx: &egui::Context, gpu: &Gpu) {
+        self.ctx = ctx.clone();
+        self.engine.move_to(ctx, gpu);
+        self.report = self.engine.report();
     }
 
     pub fn kind(&self) -> Kind {

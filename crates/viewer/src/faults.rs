@@ -23,11 +23,6 @@ impl Faults {
     pub fn watch(ctx: &egui::Context, gpu: &Gpu) -> Self {
         let faults = Self::default();
         let (own, window) = (faults.clone(), ctx.clone());
-        gpu.device.set_device_lost_callback(move |_, why| {
-            own.set(Some(format!("the GPU was lost; save any work, and start the viewer again: {why}")));
-            window.request_repaint();
-        });
-        let (own, window) = (faults.clone(), ctx.clone());
         gpu.device.on_uncaptured_error(Arc::new(move |error| {
             own.hear(&error);
             window.request_repaint();

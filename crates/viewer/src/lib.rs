@@ -16,7 +16,7 @@ mod inspector;
 mod opening;
 mod panes;
 #[cfg_attr(target_family = "wasm", path = "platform/browser/mod.rs")]
-#[cfg_attr(not(target_family = "wasm"), path = "platform/desktop.rs")]
+#[cfg_attr(not(target_family = "wasm"), path = "platform/desktop/mod.rs")]
 mod platform;
 #[cfg(not(target_family = "wasm"))]
 pub mod serve;

@@ -9,6 +9,8 @@ use futures::{
 
 use crate::platform;
 
+const STOPPED: &str = "the work stopped unexpectedly";
+
 /// A result on its way. Dropping it abandons the work.
 pub struct Task<T>(oneshot::Receiver<Result<T, String>>);
 
@@ -33,10 +35,14 @@ impl<T> Task<T> {
         task
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub async fn wait(self) -> Result<T, String> {
+        self.0.await.unwrap_or_else(|_| Err(STOPPED.into()))
+    }
+
     /// Takes the result, and empties the slot, once there is one.
     pub fn take(slot: &mut Option<Self>) -> Option<Result<T, String>> {
-        let result =
-            slot.as_mut()?.0.try_recv().unwrap_or_else(|_| Some(Err("the work stopped unexpectedly".into())))?;
+        let result = slot.as_mut()?.0.try_recv().unwrap_or_else(|_| Some(Err(STOPPED.into())))?;
         *slot = None;
         Some(result)
     }

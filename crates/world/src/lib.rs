@@ -24,6 +24,9 @@ pub use scenery::{Instance, InstanceId, ModelId, PaletteId, Part, Scenery};
 #[cfg(feature = "native")]
 pub use store::FileStorage;
 pub use store::{Generator, MemoryStorage, Storage};
+#[cfg(feature = "native")]
+#[doc(hidden)]
+pub use store::{draft_beside, replace_file};
 use voxels::BLOCK;
 pub use voxels::{BRICK, Brick, MAX_SIDE, Model, SparseVoxels, VoxelBox, brick_offset};
 pub use world::{Brush, RayHit, Shape, World, WorldOptions, WorldStatistics};

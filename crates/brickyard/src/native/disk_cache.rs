@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     io::{self, Read, Write},
     path::{Path, PathBuf},
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::SystemTime,
 };
 
@@ -22,6 +23,8 @@ pub struct DiskCache {
     capacity: u64,
     /// What may still be written before the folder is measured again.
     allowance: Mutex<u64>,
+    /// Once it has filled the disk, it stores nothing more.
+    is_full: AtomicBool,
 }
 
 impl DiskCache {
@@ -35,7 +38,7 @@ impl DiskCache {
     pub fn new(parent: Option<&Path>, capacity: u64) -> Result<Self, Error> {
         let parent = parent.map(PathBuf::from).or_else(dirs::cache_dir);
         let parent = parent.ok_or_else(|| Error::Machine("this user has no folder for caches".into()))?;
-        Ok(Self { folder: parent.join(FOLDER), capacity, allowance: Mutex::new(0) })
+        Ok(Self { folder: parent.join(FOLDER), capacity, allowance: Mutex::new(0), is_full: false.into() })
     }
 
     /// Where its files are.
@@ -65,7 +68,9 @@ impl DiskCache {
     /// # Errors
     /// If a file cannot be deleted.
     pub fn clear(&self) -> io::Result<()> {
-        self.files()?.iter().try_for_each(|(.., path)| fs::remove_file(path))
+        // Another program may have been quicker.
+        let remove = |path| fs::remove_file(path).or_else(|error| if fs::exists(path)? { Err(error) } else { Ok(()) });
+        self.files()?.iter().try_for_each(|(.., path)| remove(path))
     }
 
     fn claim(&self) -> io::Result<()> {
@@ -128,17 +133,24 @@ impl DiskCache {
             let wanted = len.max(self.capacity / 16);
             let most = self.capacity.checked_sub(wanted).ok_or(io::ErrorKind::FileTooLarge)?;
             self.create()?;
-            let files = self.files()?;
-            let mut size: u64 = files.iter().map(|&(_, len, _)| len).sum();
-            for (_, len, path) in files {
-                if size > most {
-                    fs::remove_file(path).ok();
-                    size -= len;
-                }
-            }
+            self.shrink(|_| most)?;
             *allowance = wanted;
         }
         *allowance -= len;
+        Ok(())
+    }
+
+    /// `most` is given the present size.
+    fn shrink(&self, most: impl FnOnce(u64) -> u64) -> io::Result<()> {
+        let files = self.files()?;
+        let mut size: u64 = files.iter().map(|&(_, len, _)| len).sum();
+        let most = most(size);
+        for (_, len, path) in files {
+            if size > most {
+                fs::remove_file(path).ok();
+                size -= len;
+            }
+        }
         Ok(())
     }
 }
@@ -153,7 +165,17 @@ impl LevelCache for DiskCache {
     }
 
     fn store<'a>(&'a self, key: u128, bytes: &'a [u8]) -> BoxFuture<'a, ()> {
-        // A full disk costs time at the next run, and nothing else.
-        Box::pin(async move { drop(self.write(key, bytes)) })
+        // A failure costs time at the next run, and nothing else.
+        Box::pin(async move {
+            let filled =
+                |error: io::Error| matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded);
+            if !self.is_full.load(Relaxed)
+                && self.write(key, bytes).is_err_and(filled)
+                && !self.is_full.swap(true, Relaxed)
+            {
+                // The picture, and whatever else is written to this disk, needs the room more.
+                self.shrink(|size| size / 2).ok();
+            }
+        })
     }
 }

@@ -25,9 +25,24 @@ const GIB: u64 = 1 << 30;
 /// # Errors
 /// If there is no such adapter, or it does not open.
 pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
+    open(adapter, None).await
+}
+
+/// Opens a device in place of one that was lost, on an adapter of the same name.
+///
+/// # Errors
+/// As for [`open_gpu`].
+pub async fn replace_gpu(lost: &Gpu) -> Result<Gpu, Error> {
+    // It takes memory in small blocks, since lack of that may have been the cause.
+    open(Some(&lost.device.adapter_info().name), Some(wgpu::MemoryHints::MemoryUsage)).await
+}
+
+async fn open(adapter: Option<&str>, memory_hints: Option<wgpu::MemoryHints>) -> Result<Gpu, Error> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let chosen = choose_adapter(instance.enumerate_adapters(wgpu::Backends::PRIMARY).await, adapter)?;
-    let opened = chosen.request_device(&device_descriptor(&chosen)).await;
+    let mut descriptor = device_descriptor(&chosen);
+    descriptor.memory_hints = memory_hints.unwrap_or(descriptor.memory_hints);
+    let opened = chosen.request_device(&descriptor).await;
     let (device, queue) =
         opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
     Ok(Gpu { device, queue })

@@ -2,15 +2,13 @@
 
 use std::{
     fmt::Display,
-    io::{self, BufWriter, Write},
+    io::{self, Write},
     path::{Path, PathBuf},
 };
 
-use tempfile::NamedTempFile;
-
 use crate::{
     Error, World,
-    world::{WorldError, vox},
+    world::{WorldError, draft_beside, replace_file, vox},
 };
 
 /// A result's place on disk. It is checked before the work starts, and replaced only by a whole file.
@@ -34,7 +32,7 @@ impl OutputFile {
             }
             () if file.0.is_dir() => "it is a folder".into(),
             () if file.0.exists() && inputs.iter().any(is_input) => "it is the input, or part of it".into(),
-            () => match file.draft() {
+            () => match draft_beside(&file.0) {
                 Ok(_) => return Ok(file),
                 Err(error) => format!("it cannot be written: {}", error.kind()),
             },
@@ -50,7 +48,7 @@ impl OutputFile {
     /// # Errors
     /// If writing fails. What was there before is then unchanged.
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-        self.replace(|draft| write(draft)).map_err(|error| failure(&self.0, error))
+        replace_file(&self.0, |draft| write(draft)).map_err(|error| failure(&self.0, error))
     }
 
     /// The place for a world, which is a save unless its name ends in `.vox`. Also gives whether it does.
@@ -68,19 +66,9 @@ impl OutputFile {
     /// If the world cannot be read, or writing fails.
     pub fn write_world(&self, world: &mut World, as_vox: bool) -> Result<Vec<vox::Dropped>, WorldError> {
         match as_vox {
-            true => self.replace(|draft| vox::write(world, world.bounds(), draft)),
+            true => replace_file(&self.0, |draft| vox::write(world, world.bounds(), draft)),
             false => world.save(&self.0).map(|()| Vec::new()),
         }
-    }
-
-    fn replace<T, E: From<io::Error>>(
-        &self,
-        write: impl FnOnce(&mut BufWriter<NamedTempFile>) -> Result<T, E>,
-    ) -> Result<T, E> {
-        let mut draft = BufWriter::new(self.draft()?);
-        let written = write(&mut draft)?;
-        draft.into_inner().map_err(io::Error::from)?.persist(&self.0).map_err(io::Error::from)?;
-        Ok(written)
     }
 
     /// Writes a PNG that carries its scene.
@@ -90,11 +78,5 @@ impl OutputFile {
     #[cfg(all(feature = "figures", feature = "formats"))]
     pub fn write_png(&self, rendered: &crate::Rendered) -> Result<(), Error> {
         self.write(|file| crate::figure::write_png(file, &rendered.picture, Some(&rendered.scene.to_json())))
-    }
-
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        // Created like any other file, so that it gets the usual permissions.
-        tempfile::Builder::new()
-            .make_in(self.0.parent().unwrap_or(Path::new(".")), |path| std::fs::File::create_new(path))
     }
 }

@@ -8,11 +8,13 @@ use std::{
 
 use glam::UVec3;
 use serde_json::json;
+use tempfile::NamedTempFile;
 
 use super::output::{OutputFile, failure};
 use crate::{
     Dataset, Error, Film, Scene, Stage,
     source::{Read, Region},
+    world::draft_beside,
 };
 
 /// It says which film the frames beside it belong to.
@@ -23,6 +25,7 @@ const MANIFEST_VERSION: u32 = 1;
 pub struct Reel {
     folder: PathBuf,
     video: Option<OutputFile>,
+    manifest: String,
     film: Film,
     scene: Scene,
     size: [u32; 2],
@@ -55,8 +58,9 @@ impl Reel {
         let (film, scene) = stage.film(scene, size).await?;
         let data = stamps(stage.input().datasets()).await?;
         let manifest = json!({"version": MANIFEST_VERSION, "data": data, "scene": stage.portable(&scene)});
-        claim(&folder, &format!("{manifest:#}\n"), overwrite)?;
-        Ok(Self { folder, video, film, scene, size })
+        let manifest = format!("{manifest:#}\n");
+        claim(&folder, &manifest, overwrite)?;
+        Ok(Self { folder, video, manifest, film, scene, size })
     }
 
     /// With every choice made. A reel of this scene and the same output is the same reel.
@@ -88,6 +92,7 @@ impl Reel {
                 (self.film.frame(frame)?, |part| progress((done as f64 + part) / frames.len() as f64));
             let view = stage.view(&scene, self.size).await?;
             let rendered = stage.render(&scene, &view, false, progress).await?;
+            self.check_claim()?;
             OutputFile::new(&self.path(frame), "png", &[])?.write_png(&rendered)?;
         }
         Ok(())
@@ -98,11 +103,24 @@ impl Reel {
     /// # Errors
     /// If a frame is missing, or ffmpeg fails.
     pub fn finish(self) -> Result<(), Error> {
-        if let Some(frame) = self.missing().first() {
-            return Err(failure(&self.folder, format_args!("frame {frame} is missing")));
-        }
+        self.check_whole()?;
         let Some(video) = &self.video else { return Ok(()) };
-        encode(&self.folder, self.film.fps(), video.path()).map_err(|error| failure(video.path(), error))
+        let failed = |error| failure(video.path(), error);
+        let draft = encode(&self.folder, self.film.fps()).map_err(failed)?;
+        // ffmpeg takes a frame that another process has removed meanwhile for the film's end.
+        self.check_whole()?;
+        draft.persist(video.path()).map_err(io::Error::from).and_then(|_| clear(&self.folder)).map_err(failed)
+    }
+
+    fn check_whole(&self) -> Result<(), Error> {
+        self.check_claim()?;
+        let missing = |frame| Err(failure(&self.folder, format_args!("frame {frame} is missing")));
+        self.missing().first().map_or(Ok(()), missing)
+    }
+
+    fn check_claim(&self) -> Result<(), Error> {
+        let is_own = fs::read(self.folder.join(MANIFEST)).is_ok_and(|found| found == self.manifest.as_bytes());
+        is_own.then_some(()).ok_or_else(|| failure(&self.folder, "another process has taken it over, or removed it"))
     }
 }
 
@@ -141,13 +159,19 @@ fn claim(folder: &Path, manifest: &str, overwrite: bool) -> Result<(), Error> {
 }
 
 /// It runs in the frames' folder, so that no name of the user's is among its arguments.
-fn encode(folder: &Path, fps: f64, video: &Path) -> io::Result<()> {
+fn encode(folder: &Path, fps: f64) -> io::Result<NamedTempFile> {
+    // Its name is its own, since the ffmpeg of a run that was killed may still be writing.
+    let draft = draft_beside(&folder.join(MANIFEST))?;
+    let name = draft.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
     // H.264 needs even sides, and players assume the colours of BT.709.
     let filters = "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709,format=yuv420p";
-    let input = ["-y", "-loglevel", "error", "-framerate", &fps.to_string(), "-i", "frame_%06d.png"];
-    let quality = ["-vf", filters, "-colorspace", "bt709", "-crf", "17", "-movflags", "+faststart", "film.mp4"];
+    let input = ["-y", "-xerror", "-loglevel", "error", "-framerate", &fps.to_string(), "-i", "frame_%06d.png"];
+    let quality = ["-vf", filters, "-colorspace", "bt709", "-crf", "17", "-movflags", "+faststart", "-f", "mp4", &name];
     ffmpeg(folder, &[&input[..], &quality].concat())?;
-    fs::rename(folder.join("film.mp4"), video)?;
+    draft.as_file().sync_all().map(|()| draft)
+}
+
+fn clear(folder: &Path) -> io::Result<()> {
     frames_in(folder)?.into_iter().chain([folder.join(MANIFEST)]).try_for_each(fs::remove_file)?;
     // It stays if the user has put something in it.
     fs::remove_dir(folder).or(Ok(()))

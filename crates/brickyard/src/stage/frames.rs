@@ -12,15 +12,16 @@ impl Stage {
     /// meshes use only the target's colour.
     ///
     /// # Errors
-    /// As for [`Self::render`].
+    /// As for [`Self::render`]. Then drop the encoder, and try to [recover](Self::recover).
     pub fn draw<'a>(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         view: &AnyView,
         target: impl Into<Target<'a>>,
     ) -> Result<CacheStatus, Error> {
-        let target = target.into();
-        match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
+        self.build()?;
+        let (target, renderer) = (target.into(), self.renderer.as_mut().ok_or_else(stale)?);
+        let status = self.gpu.guard(|| match (renderer, view, &mut self.input) {
             (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => renderer.draw(encoder, view, target),
             (AnyRenderer::Image(renderer), AnyView::Image(view), _) => {
                 Ok(renderer.draw(encoder, view, target.color)?)
@@ -32,14 +33,16 @@ impl Stage {
                 renderer.draw(encoder, world, view, target).map_err(|error| Error::of_world(&self.name, error))
             }
             _ => Err(stale()),
-        }
+        })?;
+        self.faults.losses *= u32::from(!status.settled);
+        Ok(status)
     }
 
     /// A frame for a window, as [`Refiner::draw`] encodes it, and whether the picture is finished. Only volumes can have
     /// more than one pane.
     ///
     /// # Errors
-    /// As for [`Self::render`].
+    /// As for [`Self::draw`].
     pub fn refine(
         &mut self,
         refiner: &mut Refiner,
@@ -48,13 +51,15 @@ impl Stage {
         last_frame: Duration,
     ) -> Result<(CacheStatus, bool), Error> {
         match (&mut self.renderer, panes) {
-            (Some((AnyRenderer::Volume(renderer), _)), _) => {
+            (Some(AnyRenderer::Volume(renderer)), _) => {
                 let volumes = panes.iter().map(|(view, target)| match view {
                     AnyView::Volume(view) => Ok((view, *target)),
                     _ => Err(stale()),
                 });
                 let volumes = volumes.collect::<Result<Vec<_>, _>>()?;
-                let refinement = refiner.draw(&mut renderer.volume, encoder, &volumes, last_frame)?;
+                let draw = || refiner.draw(&mut renderer.volume, encoder, &volumes, last_frame);
+                let refinement = self.gpu.guard(draw)?;
+                self.faults.losses *= u32::from(!refinement.idle);
                 Ok((refinement.cache, refinement.idle))
             }
             (_, &[(view, target)]) => self.draw(encoder, view, target).map(|status| (status, status.settled)),
@@ -65,18 +70,14 @@ impl Stage {
     /// How much is there of a volume's time point, and of each that is loaded ahead.
     #[doc(hidden)]
     pub fn readiness(&self) -> Vec<Readiness> {
-        if let Some((AnyRenderer::Volume(renderer), _)) = &self.renderer {
-            renderer.volume.readiness()
-        } else {
-            Vec::new()
-        }
+        if let Some(AnyRenderer::Volume(renderer)) = &self.renderer { renderer.volume.readiness() } else { Vec::new() }
     }
 
     /// Which pages are held and wanted. There is none before the first frame, or for a world that is held whole.
     #[doc(hidden)]
     pub fn census(&mut self) -> Option<Census> {
         match &self.renderer {
-            Some((AnyRenderer::World(renderer), _)) => renderer.census(),
+            Some(AnyRenderer::World(renderer)) => renderer.census(),
             _ => self.cache().map(|cache| cache.census()),
         }
     }
@@ -85,7 +86,7 @@ impl Stage {
     #[doc(hidden)]
     pub fn ration(&mut self, loads: Option<u32>) {
         match &mut self.renderer {
-            Some((AnyRenderer::World(renderer), _)) => renderer.ration(loads),
+            Some(AnyRenderer::World(renderer)) => renderer.ration(loads),
             _ => self.cache().into_iter().for_each(|cache| cache.ration(loads)),
         }
     }
@@ -94,13 +95,13 @@ impl Stage {
     #[doc(hidden)]
     pub fn ram_bytes(&mut self) -> u64 {
         match &self.input {
-            Input::World(world) => world.statistics().ram_bytes,
+            Input::World(world) => world.ram_bytes(),
             _ => self.cache().map_or(0, |cache| cache.cached_bytes()),
         }
     }
 
     fn cache(&mut self) -> Option<&mut PageCache> {
-        match &mut self.renderer.as_mut()?.0 {
+        match self.renderer.as_mut()? {
             AnyRenderer::Volume(renderer) => renderer.volume.cache(),
             AnyRenderer::Image(renderer) => renderer.cache(),
             AnyRenderer::Mesh(renderer) => Some(renderer.cache()),

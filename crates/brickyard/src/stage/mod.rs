@@ -1,6 +1,7 @@
 //! One renderer for inputs of every kind, which is what the front ends use.
 
 mod frames;
+mod recovery;
 mod view;
 
 use brickyard_paging::check_pixel;
@@ -17,7 +18,7 @@ use crate::{
     formats::display_name,
     source::SourceError,
     texture::{ImageRenderer, MeshRenderer, TextureOptions},
-    world::{GpuStatistics, VoxelBox, WorldRenderer},
+    world::{GpuStatistics, WorldRenderer},
 };
 
 /// Draws an [`Input`], and keeps its caches from picture to picture.
@@ -29,12 +30,21 @@ pub struct Stage {
     gpu: Gpu,
     options: Options,
     input: Input,
-    /// What a world had before any scene.
-    own_clip: Option<VoxelBox>,
     /// For flat pictures, whose renderer has no survey to keep it.
     memory: Memory,
-    /// With the page size and storage of its textures.
-    renderer: Option<(AnyRenderer, TextureOptions)>,
+    /// What the last scene asked for.
+    needs: Option<Needs>,
+    /// It is made when it is first needed, and again after a fault.
+    renderer: Option<AnyRenderer>,
+    faults: recovery::Faults,
+}
+
+/// All that a scene has to say about the renderer.
+#[derive(Clone, Copy, PartialEq)]
+struct Needs {
+    is_flat: bool,
+    /// Those of its textures, if it has any.
+    pages: Option<TextureOptions>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one")]
@@ -63,39 +73,21 @@ fn stale() -> Error {
 impl Stage {
     /// `name` is what the user calls the input. Nothing is read or allocated yet.
     pub fn new(gpu: &Gpu, name: &str, input: Input, options: &Options) -> Self {
-        let own_clip = if let Input::World(world) = &input { world.clip } else { None };
         Self {
             name: display_name(name),
             gpu: gpu.clone(),
             options: options.clone(),
             input,
-            own_clip,
             memory: Memory::default(),
+            needs: None,
             renderer: None,
+            faults: Default::default(),
         }
     }
 
     /// What it draws.
     pub fn input(&self) -> &Input {
         &self.input
-    }
-
-    /// Gives that back.
-    pub fn into_input(mut self) -> Input {
-        self.unclip();
-        self.input
-    }
-
-    /// Takes the last scene's clip box off a world, which a save would otherwise keep.
-    #[doc(hidden)]
-    pub fn unclip(&mut self) {
-        let own_clip = self.own_clip;
-        self.world().into_iter().for_each(|world| world.clip = own_clip);
-    }
-
-    /// Drops its caches, which an error in reading or drawing may have left incomplete. A world keeps its edits.
-    pub fn reset(&mut self) {
-        self.renderer = None;
     }
 
     /// For edits, which the next picture shows.
@@ -106,7 +98,7 @@ impl Stage {
     /// What it holds of a world on the GPU.
     #[doc(hidden)]
     pub fn world_statistics(&self) -> Option<GpuStatistics> {
-        if let Some((AnyRenderer::World(renderer), _)) = &self.renderer { Some(renderer.statistics()) } else { None }
+        if let Some(AnyRenderer::World(renderer)) = &self.renderer { Some(renderer.statistics()) } else { None }
     }
 
     /// A reader of its datasets. For volumes it shares the stage's cache, and for a flat picture it has a RAM budget of
@@ -123,27 +115,37 @@ impl Stage {
     }
 
     fn prepare(&mut self, scene: &Scene) -> Result<(&mut AnyRenderer, &mut Input), Error> {
-        let (gpu, options, pages) = (&self.gpu, &self.options, scene.texture_options());
         let is_flat = self.input.datasets().first().is_some_and(|input| scene.is_flat(input.metadata()));
-        let suits = |(renderer, own): &(AnyRenderer, _)| match renderer {
-            AnyRenderer::Volume(_) => !is_flat,
-            AnyRenderer::Image(_) => is_flat && *own == pages,
-            AnyRenderer::Mesh(_) => *own == pages,
-            AnyRenderer::World(_) => true,
-        };
+        let pages = (is_flat || matches!(self.input, Input::Mesh(_))).then(|| scene.texture_options());
+        let needs = Some(Needs { is_flat, pages });
         // The old renderer goes before the new one comes, so that the budgets hold.
-        let renderer = match (self.renderer.take().filter(suits), &self.input) {
-            (Some((kept, _)), _) => kept,
-            (_, Input::Pixels(datasets)) if is_flat => {
-                AnyRenderer::Image(ImageRenderer::new(gpu, &datasets[0], options, pages))
-            }
-            (_, Input::Pixels(datasets)) => AnyRenderer::Volume(Renderer::with_datasets(gpu, datasets, options)?),
-            (_, Input::Mesh(mesh)) => AnyRenderer::Mesh(MeshRenderer::new(gpu, &self.name, mesh, options, pages)?),
-            (_, Input::World(_)) => {
-                AnyRenderer::World(WorldRenderer::new(gpu, options.gpu_memory, options.executor.clone()))
-            }
+        if std::mem::replace(&mut self.needs, needs) != needs {
+            self.renderer = None;
+        }
+        while let Err(error) = self.build() {
+            self.recover(error)?;
+        }
+        Ok((self.renderer.as_mut().ok_or_else(stale)?, &mut self.input))
+    }
+
+    /// Makes the renderer that the last scene needs, unless it is there.
+    fn build(&mut self) -> Result<(), Error> {
+        let Some(Needs { is_flat, pages }) = self.needs.filter(|_| self.renderer.is_none()) else { return Ok(()) };
+        let (gpu, options, pages) = (&self.gpu, &self.options, pages.unwrap_or_default());
+        let build = || {
+            Ok::<_, Error>(match &self.input {
+                Input::Pixels(images) if is_flat => {
+                    AnyRenderer::Image(ImageRenderer::new(gpu, &images[0], options, pages))
+                }
+                Input::Pixels(datasets) => AnyRenderer::Volume(Renderer::with_datasets(gpu, datasets, options)?),
+                Input::Mesh(mesh) => AnyRenderer::Mesh(MeshRenderer::new(gpu, &self.name, mesh, options, pages)?),
+                Input::World(_) => {
+                    AnyRenderer::World(WorldRenderer::new(gpu, options.gpu_memory, options.executor.clone()))
+                }
+            })
         };
-        Ok((&mut self.renderer.insert((renderer, pages)).0, &mut self.input))
+        self.renderer = Some(gpu.guard(build)?);
+        Ok(())
     }
 
     /// Makes the choices that a scene leaves open, for a picture of `[width, height]`. If there are none, it is ready
@@ -152,7 +154,7 @@ impl Stage {
     /// # Errors
     /// If the scene does not fit the input, or that cannot be read.
     pub fn view(&mut self, scene: &Scene, size: [u32; 2]) -> LocalBoxFuture<'static, Result<AnyView, Error>> {
-        let (options, own_clip, memory) = (self.options.clone(), self.own_clip, self.memory.clone());
+        let (options, memory) = (self.options.clone(), self.memory.clone());
         let view = match self.prepare(scene) {
             Ok((AnyRenderer::Volume(renderer), _)) => {
                 return renderer.view(scene, size).map_ok(AnyView::Volume).boxed_local();
@@ -160,10 +162,7 @@ impl Stage {
             Ok((AnyRenderer::Mesh(renderer), Input::Mesh(mesh))) => {
                 scene.mesh_view(mesh, renderer, size).map(AnyView::Mesh)
             }
-            Ok((_, Input::World(world))) => {
-                world.clip = scene.world_clip().or(own_clip);
-                scene.world_view(world, size).map(AnyView::World)
-            }
+            Ok((_, Input::World(world))) => scene.world_view(world, size).map(AnyView::World),
             Ok((_, input)) => {
                 let (scene, image) = (scene.clone(), input.datasets()[0].clone());
                 return Box::pin(async move {
@@ -180,8 +179,11 @@ impl Stage {
     /// # Errors
     /// As for [`Self::view`].
     pub async fn first_view(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Option<AnyView>, Error> {
-        let (AnyRenderer::Volume(renderer), _) = self.prepare(scene)? else { return Ok(None) };
-        Ok(Some(AnyView::Volume(renderer.first_view(scene, size).await?)))
+        self.persist(async |stage| {
+            let (AnyRenderer::Volume(renderer), _) = stage.prepare(scene)? else { return Ok(None) };
+            Ok(Some(AnyView::Volume(renderer.first_view(scene, size).await?)))
+        })
+        .await
     }
 
     /// The scene with every choice made as in its view.
@@ -217,6 +219,7 @@ impl Stage {
     }
 
     /// The final picture of a scene's view, which is the same at any budget. `progress` is told the fraction done.
+    /// It starts again after any fault that the stage can [recover](Self::recover) from.
     ///
     /// # Errors
     /// If the view is invalid, the data cannot be read, or a budget or the device falls short.
@@ -225,9 +228,20 @@ impl Stage {
         scene: &Scene,
         view: &AnyView,
         with_depth: bool,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Rendered, Error> {
+        self.persist(async |stage| stage.try_render(scene, view, with_depth, &mut progress).await).await
+    }
+
+    async fn try_render(
+        &mut self,
+        scene: &Scene,
+        view: &AnyView,
+        with_depth: bool,
         progress: impl FnMut(f64),
     ) -> Result<Rendered, Error> {
-        let (picture, depths) = match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
+        self.build()?;
+        let (picture, depths) = match (self.renderer.as_mut().ok_or_else(stale)?, view, &mut self.input) {
             (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => {
                 let (mut picture, depths) = match with_depth {
                     true => renderer.render_with_depth(view, progress).await?,
@@ -265,16 +279,22 @@ impl Stage {
     /// As for [`Self::render`], or if it is a mesh.
     pub async fn pick(&mut self, view: &AnyView, pixel: [u32; 2]) -> Result<Option<Pick>, Error> {
         check_pixel(pixel.into(), view.size()).map_err(Error::Scene)?;
-        match (&mut self.renderer.as_mut().ok_or_else(stale)?.0, view, &mut self.input) {
-            (AnyRenderer::Volume(renderer), AnyView::Volume(view), _) => renderer.pick(view, pixel).await,
-            (_, AnyView::Image(view), Input::Pixels(images)) => {
+        match (view, &mut self.input) {
+            (AnyView::Volume(view), _) => {
+                self.persist(async |stage| match &mut stage.renderer {
+                    Some(AnyRenderer::Volume(renderer)) => renderer.pick(view, pixel).await,
+                    _ => Err(stale()),
+                })
+                .await
+            }
+            (AnyView::Image(view), Input::Pixels(images)) => {
                 Survey::new(images, &self.options)?.pick_in_image(view, pixel).await
             }
-            (_, AnyView::World(_), Input::World(world)) => {
-                let picked = Pick::in_world(world, &view.camera().ok_or_else(stale)?, view.size(), pixel);
+            (AnyView::World(own), Input::World(world)) => {
+                let picked = Pick::in_world(world, own.clip, &view.camera().ok_or_else(stale)?, view.size(), pixel);
                 picked.map_err(|error| Error::of_world(&self.name, error))
             }
-            (.., Input::Mesh(_)) => {
+            (_, Input::Mesh(_)) => {
                 Err(SourceError::new(&self.name, "it is a mesh, which has no values to pick").into())
             }
             _ => Err(stale()),

@@ -26,7 +26,7 @@ impl Scene {
         scene
     }
 
-    /// The voxels that its clip box keeps, for [`World::clip`].
+    /// The voxels that its clip box keeps.
     pub fn world_clip(&self) -> Option<VoxelBox> {
         let [one, other] = self.clip.as_ref()?.r#box?.map(|corner| DVec3::from(corner).round().as_ivec3());
         Some(VoxelBox::new(one.min(other), one.max(other)))
@@ -42,6 +42,7 @@ impl Scene {
             return Err(Error::Scene(format!("\"{key}\" does not apply to a world")));
         }
         let mut view = WorldView::new(size.into(), Eye::Camera(self.world_camera(world, size.into())));
+        view.clip = self.world_clip();
         view.level = if let Detail::Level(level) = self.level { Some(level) } else { None };
         if view.level.is_some_and(|level| level as usize >= world.levels()) {
             return Err(Error::Scene(format!("level must be below {}, the number of levels", world.levels())));
@@ -57,11 +58,11 @@ impl Scene {
     }
 
     fn world_camera(&self, world: &World, size: UVec2) -> Camera {
-        let given = &self.camera;
-        if is_forest(world) && *given == SceneCamera::default() && world.clip.is_none() {
+        let (given, clip) = (&self.camera, self.world_clip().or(world.clip));
+        if is_forest(world) && *given == SceneCamera::default() && clip.is_none() {
             return forest::flight(0.0);
         }
-        let shown = world.occupied().intersection(world.clip.unwrap_or(world.bounds())).union(world.scenery.bounds());
+        let shown = world.occupied().intersection(clip.unwrap_or(world.bounds())).union(world.scenery.bounds());
         let shown = if shown.is_empty() { world.bounds() } else { shown };
         framing::upright(
             self,

@@ -5,15 +5,15 @@ use std::{fs, path::Path};
 use crate::support::*;
 
 /// Just too large to read at once.
-const INPUT: &str = "data/a.raw --shape 260,256,256 --dtype float32 --scene s.json";
+pub const INPUT: &str = "data/a.raw --shape 260,256,256 --dtype float32 --scene s.json";
 
-fn write_volume(folder: &Path, shift: u32) {
+pub fn write_volume(folder: &Path, shift: u32) {
     let voxel = |at: u32| f32::from(blob([(at % 256 + shift) / 4, at / 256 % 256 / 4, at / 65536 / 4]));
     write(&folder.join("data/a.raw"), bytemuck::cast_slice(&(0..260 << 16).map(voxel).collect::<Vec<_>>()));
     write(&folder.join("s.json"), r#"{"camera": {"eye": [400, 300, -400]}, "channels": [{"window": [0, 255]}]}"#);
 }
 
-fn cached(folder: &Path) -> Vec<fs::DirEntry> {
+pub fn cached(folder: &Path) -> Vec<fs::DirEntry> {
     fs::read_dir(folder.join("cache/brickyard-levels-1")).expect("there is a cache").flatten().collect()
 }
 

@@ -3,6 +3,8 @@
 mod basics;
 mod converted;
 mod corpus;
+#[cfg(target_os = "linux")]
+mod faults;
 mod figures;
 mod films;
 mod images;

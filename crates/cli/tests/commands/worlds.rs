@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::support::*;
 
 /// A slab of value 1 whose top is at y = 2, with a post of value 30 on it.
-fn write_world(folder: &Path) {
+pub fn write_world(folder: &Path) {
     let (slab, post) = (VoxelBox::new([-20, 0, -10], [20, 2, 10]), VoxelBox::new([-2, 2, -2], [2, 12, 2]));
     let mut world = World::new(slab.union(post), Palette::default(), &WorldOptions::default()).expect("it is small");
     world.fill(slab, 1).and_then(|()| world.fill(post, 30)).expect("it is small");

@@ -51,6 +51,7 @@ pub async fn open(folder: Location, paths: &[String]) -> Result<Image> {
     let provisional =
         arrange(paths, Axis::Z).or_else(|cause| arrange(paths, Axis::Time).map_err(|_| folder.error(cause)))?;
     let first = open_source(folder.join(&provisional.paths[0])?).await?;
+    let folder = folder.witnessed_by(folder.join(&provisional.paths[0])?);
     let (metadata, own) = (first.metadata(), shape_of(&first));
     let grid = if own[2] > 1 { arrange(paths, Axis::Time) } else { arrange(paths, Axis::Z) }
         .map_err(|cause| folder.error(cause))?;

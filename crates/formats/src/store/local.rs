@@ -3,6 +3,7 @@
 use std::{
     fs, io,
     ops::Range,
+    path::Path,
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -10,20 +11,39 @@ use std::{
 use brickyard_pyramid::BoxFuture;
 use positioned_io::ReadAt;
 
-use super::{Digest, Entry, Object, Prefetch, Store, Version};
+use super::{Digest, Entry, Object, Prefetch, Store, Version, stale};
 
 /// How long a file system's clock may stand still: a kernel's tick, or two seconds where it keeps no fractions.
 const FINE_TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
-/// Its keys are paths.
-pub struct LocalStore;
+/// Its keys are paths. It gives out only what was there when it was made, so that no two versions are mixed.
+pub struct LocalStore {
+    made: Duration,
+}
+
+impl LocalStore {
+    pub fn new() -> Self {
+        Self { made: now() }
+    }
+
+    fn has_changed(&self, found: &fs::Metadata) -> bool {
+        // A coarse clock may round up, and a time in the future says only that a clock is wrong.
+        let rounding = |time: Duration| if time.subsec_nanos() == 0 { COARSE_TICK } else { Duration::ZERO };
+        changed(found).is_some_and(|time| time > self.made + rounding(time) && time <= now())
+    }
+}
+
+fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
 
 impl Store for LocalStore {
     fn open<'a>(&'a self, key: &'a str, _: Prefetch) -> BoxFuture<'a, io::Result<Option<Arc<dyn Object>>>> {
         Box::pin(async move {
             let Some(_) = find(key)? else { return Ok(None) };
-            Ok(Some(Arc::new(LocalObject::new(fs::File::open(key)?)?) as _))
+            let object = LocalObject::new(fs::File::open(key)?)?;
+            if self.has_changed(&object.opened) { Err(stale()) } else { Ok(Some(Arc::new(object) as _)) }
         })
     }
 
@@ -39,7 +59,12 @@ impl Store for LocalStore {
 
     fn version<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Version>> {
         Box::pin(async move {
-            let Some(found) = find(key)? else { return Ok(Version::Absent) };
+            let found = match find(key)? {
+                None if !self.may_have_lost(key) => return Ok(Version::Absent),
+                Some(found) if !self.has_changed(&found) => found,
+                // No other reader gives this, so nothing that one has derived from the new state is used here.
+                _ => return Ok(Version::Known(self.made.as_nanos())),
+            };
             // A second edit within the tick of the first would leave the times as they are.
             if let Some(changed) = changed(&found)
                 && let Ok(age) = (SystemTime::UNIX_EPOCH + changed).elapsed()
@@ -49,6 +74,11 @@ impl Store for LocalStore {
             }
             Ok(version(&found))
         })
+    }
+
+    fn may_have_lost(&self, key: &str) -> bool {
+        let nearest = Path::new(key).ancestors().skip(1).find_map(|folder| fs::metadata(folder.join(".")).ok());
+        nearest.is_some_and(|folder| self.has_changed(&folder))
     }
 
     fn identity(&self, key: &str) -> io::Result<Vec<u8>> {
@@ -95,6 +125,16 @@ fn changed(file: &fs::Metadata) -> Option<Duration> {
 #[cfg(not(unix))]
 use modified as changed;
 
+#[cfg(unix)]
+fn is_nameless(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(file) == 0
+}
+
+#[cfg(not(unix))]
+fn is_nameless(_: &fs::Metadata) -> bool {
+    false
+}
+
 /// Holds what does not fit in RAM, until it is dropped.
 pub type Scratch = fs::File;
 
@@ -104,34 +144,41 @@ pub fn scratch() -> io::Result<Scratch> {
 
 pub struct LocalObject {
     file: fs::File,
-    size: u64,
-    version: Version,
+    opened: fs::Metadata,
 }
 
 impl LocalObject {
     pub fn new(file: fs::File) -> io::Result<Self> {
-        let found = file.metadata()?;
-        Ok(Self { file, size: found.len(), version: version(&found) })
+        Ok(Self { opened: file.metadata()?, file })
+    }
+
+    /// A write sets the times before it changes a byte, so what was read before this passes is of one version.
+    fn check_unchanged(&self) -> io::Result<()> {
+        let (then, now) = (&self.opened, &self.file.metadata()?);
+        // Deleting or replacing a file counts as a change to it, but leaves the content as it was.
+        let is_same = (then.len(), modified(then)) == (now.len(), modified(now))
+            && (changed(then) == changed(now) || is_nameless(now));
+        if is_same { Ok(()) } else { Err(stale()) }
     }
 }
 
 impl Object for LocalObject {
     fn size(&self) -> u64 {
-        self.size
+        self.opened.len()
     }
 
     fn version(&self) -> Version {
-        self.version
+        version(&self.opened)
     }
 
     fn read<'a>(&'a self, ranges: &'a [Range<u64>], mut into: &'a mut [u8]) -> BoxFuture<'a, io::Result<()>> {
         Box::pin(async move {
-            for range in ranges {
-                let (part, rest) = into.split_at_mut((range.end - range.start) as usize);
-                self.file.read_exact_at(range.start, part)?;
-                into = rest;
-            }
-            Ok(())
+            let read = ranges.iter().try_for_each(|range| {
+                let part;
+                (part, into) = std::mem::take(&mut into).split_at_mut((range.end - range.start) as usize);
+                self.file.read_exact_at(range.start, part)
+            });
+            self.check_unchanged().and(read)
         })
     }
 }

@@ -15,7 +15,8 @@ use futures::future::try_join_all;
 use parking_lot::Mutex;
 
 use super::{
-    Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version, display_name, local::LocalStore, stamp::Ledger,
+    Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version, display_name, local::LocalStore, stale,
+    stamp::Ledger, witness::Witness,
 };
 use crate::Result;
 
@@ -34,6 +35,7 @@ pub struct Location {
     store: Arc<dyn Store>,
     key: String,
     input: Arc<Input>,
+    witness: Option<Arc<Witness>>,
 }
 
 /// Shared by every location that was reached from one input.
@@ -55,7 +57,7 @@ impl Location {
         }
         let trimmed = input.trim_end_matches(is_separator);
         let key = if trimmed.is_empty() { input } else { trimmed };
-        Ok(Self::new(Arc::new(LocalStore), key.into()))
+        Ok(Self::new(Arc::new(LocalStore::new()), key.into()))
     }
 
     #[cfg(any(feature = "remote", target_family = "wasm"))]
@@ -70,11 +72,11 @@ impl Location {
 
     /// For errors about data that is in no store.
     pub(crate) fn nowhere(name: &str) -> Self {
-        Self::new(Arc::new(LocalStore), name.into())
+        Self::new(Arc::new(LocalStore::new()), name.into())
     }
 
     fn new(store: Arc<dyn Store>, key: String) -> Self {
-        Self { store, input: Arc::new(Input { key: key.clone(), ..Input::default() }), key }
+        Self { store, input: Arc::new(Input { key: key.clone(), ..Input::default() }), key, witness: None }
     }
 
     /// The last part of its key.
@@ -102,6 +104,11 @@ impl Location {
         Ok(joined)
     }
 
+    /// The same folder, in which files are opened only for as long as `file`, which has been read, is unchanged.
+    pub fn witnessed_by(&self, file: Self) -> Self {
+        Self { witness: Some(Arc::new(Witness::new(file))), ..self.clone() }
+    }
+
     pub fn error(&self, cause: impl Display) -> SourceError {
         SourceError::new(self.store.describe(&self.key), cause)
     }
@@ -118,7 +125,8 @@ impl Location {
     fn relative_path(&self) -> &str {
         let input = &self.input.key;
         let below = self.key.strip_prefix(input).filter(|rest| rest.is_empty() || rest.starts_with(is_separator));
-        below.or_else(|| self.key.strip_prefix(input.trim_end_matches(|c| !is_separator(c)))).unwrap_or(&self.key)
+        let beside = self.key.strip_prefix(input.trim_end_matches(|c| !is_separator(c)));
+        below.or(beside.map(|rest| if rest.is_empty() { ".." } else { rest })).unwrap_or(&self.key)
     }
 
     /// A hash of this input's identity and of all that was opened so far, if each has a version.
@@ -152,9 +160,26 @@ impl Location {
     }
 
     pub async fn open_if_present(&self, prefetch: Prefetch) -> Result<Option<File>> {
+        let file = self.open_unchanged(prefetch).await?;
+        let Some(witness) = &self.witness else { return Ok(file) };
+        witness.confirm(file.is_some()).await?;
+        if file.is_none() && self.store.may_have_lost(&self.key) {
+            return Err(self.error("it is missing, and its folder has changed since the input was opened"));
+        }
+        Ok(file)
+    }
+
+    /// It fails unless the file is as it was when it was first seen.
+    pub(super) async fn open_unchanged(&self, prefetch: Prefetch) -> Result<Option<File>> {
         let object = self.store.open(&self.key, prefetch).await.map_err(|cause| self.error(cause))?;
         let version = object.as_ref().map_or(Version::Absent, |object| object.version());
-        self.input.ledger.lock().note(self.relative_path(), version);
+        if self.input.ledger.lock().note(self.relative_path(), version).contradicts(version) {
+            return Err(if object.is_some() {
+                self.error(stale())
+            } else {
+                self.error("it has vanished since the input was opened")
+            });
+        }
         Ok(object.map(|object| File { location: self.clone(), object }))
     }
 

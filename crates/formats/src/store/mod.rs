@@ -8,6 +8,7 @@ mod location;
 #[cfg_attr(target_family = "wasm", path = "browser/fetch.rs")]
 mod remote;
 mod stamp;
+mod witness;
 
 use std::{io, ops::Range, sync::Arc};
 
@@ -35,6 +36,11 @@ pub trait Store: Shareable {
 
     /// The present state of `key`, found without reading it. Any later change must give another.
     fn version<'a>(&'a self, key: &'a str) -> BoxFuture<'a, io::Result<Version>>;
+
+    /// Whether `key`, which is absent, may have been there when the store was made.
+    fn may_have_lost(&self, _key: &str) -> bool {
+        false
+    }
 
     /// The one name of `key`, however it was spelled. It must hold no credentials.
     fn identity(&self, key: &str) -> io::Result<Vec<u8>>;
@@ -87,6 +93,10 @@ pub struct Entry {
     pub name: String,
     /// Whether it is a folder itself.
     pub is_folder: bool,
+}
+
+fn stale() -> io::Error {
+    io::Error::other("it has changed since the input was opened; open that again")
 }
 
 /// Servers answer for a folder, or for what they do not have, with a page.

@@ -15,6 +15,13 @@ pub enum Version {
     Known(u128),
 }
 
+impl Version {
+    /// Whether the two cannot be of the same content.
+    pub(super) fn contradicts(self, other: Self) -> bool {
+        self != other && (![self, other].contains(&Self::Unknown) || [self, other].contains(&Self::Absent))
+    }
+}
+
 /// A running hash of fields. Each is hashed on its own, so no two sequences run together.
 #[derive(Clone, Copy, Default)]
 pub struct Digest(pub u128);

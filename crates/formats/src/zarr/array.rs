@@ -96,7 +96,8 @@ impl ZarrArray {
         }
         let plain_zstd = matches!(items(innermost), [bytes, zstd]
             if bytes["name"] == "bytes" && bytes["configuration"]["endian"] == "little" && zstd["name"] == "zstd");
-        let (location, shape) = (node.location.clone(), array.shape().to_vec());
+        let location = node.location.witnessed_by(node.location.join(node.array_document())?);
+        let shape = array.shape().to_vec();
         let options = CodecOptions::default().with_concurrent_target(1);
         Ok(Self { location, shape, chunk, element, sharding, array, codecs, plain_zstd, options })
     }

@@ -78,7 +78,7 @@ impl Node {
     /// An array below it, with a single request.
     pub async fn array(&self, path: &str) -> Result<Option<Self>> {
         let location = self.location.join(path)?;
-        let name = if self.version == 3 { "zarr.json" } else { ".zarray" };
+        let name = self.array_document();
         let document = match self.guessed.get(&format!("{path}/{name}")) {
             Some(document) => Some(document.clone()),
             None => read_json(&location, name).await?,
@@ -88,6 +88,11 @@ impl Node {
             version => Self::new(&location, document, Value::Null, version),
         });
         Ok(node.filter(Self::is_array))
+    }
+
+    /// The name of an array's metadata, in this version of Zarr.
+    pub fn array_document(&self) -> &'static str {
+        if self.version == 3 { "zarr.json" } else { ".zarray" }
     }
 
     pub fn is_array(&self) -> bool {

@@ -1,6 +1,7 @@
 //! The readers' tests, in one binary so that they link once. Only `corpus` needs files from outside the repository.
 #![allow(clippy::unwrap_used)]
 
+mod changes;
 mod corpus;
 mod damage;
 mod dicom;

@@ -29,7 +29,7 @@ fn fresh(path: impl AsRef<Path>, options: &OpenOptions) -> u128 {
 }
 
 /// The edit that is hardest to see: in place, of the same size, and with the modification time put back.
-fn edit(path: impl AsRef<Path>) {
+pub fn edit(path: impl AsRef<Path>) {
     let modified = fs::metadata(&path).unwrap().modified().unwrap();
     fs::write(&path, fs::read(&path).unwrap()).unwrap();
     if cfg!(unix) {
@@ -37,7 +37,7 @@ fn edit(path: impl AsRef<Path>) {
     }
 }
 
-fn copy(from: &Path, to: &Path) {
+pub fn copy(from: &Path, to: &Path) {
     if from.is_dir() {
         fs::read_dir(from).unwrap().map(Result::unwrap).for_each(|at| copy(&at.path(), &to.join(at.file_name())));
     } else {

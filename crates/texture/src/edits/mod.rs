@@ -58,6 +58,10 @@ impl Edited {
         Pyramid { shape, levels: (0..self.grids.len()).map(level).collect() }
     }
 
+    pub(crate) fn ram_bytes(&self) -> u64 {
+        self.base.cached_bytes() + self.tiles.read().len() as u64 * TILE_BYTES
+    }
+
     fn tile(&self, level: usize, position: UVec3) -> Region {
         Region::tile(position, TILE, self.metadata.levels[level].extent)
     }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod frame;
+mod lasting;
 
 use std::sync::mpsc;
 
@@ -11,6 +12,7 @@ use eframe::{
     egui_wgpu::RenderState,
 };
 
+pub use self::lasting::Lasting;
 use crate::{
     Machine, Opening,
     bars::StatusLine,
@@ -47,6 +49,8 @@ pub struct Viewer {
     opening: Option<Task<Opened>>,
     /// The name of that, and how its panes are to be laid out.
     coming: (String, Layout),
+    /// Whether that is for a device that has been lost since.
+    moved_while_opening: bool,
     loading_scene: Option<Task<Scene>>,
     exporting: Option<Task<String>>,
     /// What waits for the world to be saved.
@@ -63,11 +67,15 @@ pub struct Viewer {
     engines: (Alive, mpsc::Receiver<()>),
 }
 
+fn gpu_of(render_state: &RenderState) -> Gpu {
+    Gpu { device: render_state.device.clone(), queue: render_state.queue.clone() }
+}
+
 impl Viewer {
     /// On its start page.
     pub fn new(ctx: &egui::Context, render_state: &RenderState, machine: Machine) -> Self {
         style::install(ctx);
-        let gpu = Gpu { device: render_state.device.clone(), queue: render_state.queue.clone() };
+        let gpu = gpu_of(render_state);
         let faults = Faults::watch(ctx, &gpu);
         Self {
             ctx: ctx.clone(),
@@ -77,6 +85,7 @@ impl Viewer {
             open: None,
             opening: None,
             coming: Default::default(),
+            moved_while_opening: false,
             loading_scene: None,
             exporting: None,
             after_saving: None,
@@ -132,7 +141,7 @@ impl Viewer {
         match leaving {
             Leaving::Open(opening, layout) => {
                 let (machine, gpu, size) = (self.machine.clone(), self.gpu.clone(), self.pane_size());
-                self.coming = (style::short_name(&opening.input), layout);
+                (self.coming, self.moved_while_opening) = ((style::short_name(&opening.input), layout), false);
                 self.opening = Some(Task::spawn(&self.ctx, async move || opening.open(machine, gpu, size).await));
             }
             Leaving::Close => (self.open, self.opening, self.exporting) = (None, None, None),
@@ -157,8 +166,11 @@ impl Viewer {
 
     /// Takes in what has arrived since the last frame.
     fn poll(&mut self) -> Result<(), String> {
-        if let Some(opened) = Task::take(&mut self.opening).transpose()? {
-            let document = Document::new(&self.ctx, &self.gpu, opened, self.pane_size(), self.engines.0.clone());
+        if let Some(mut opened) = Task::take(&mut self.opening).transpose()? {
+            if std::mem::take(&mut self.moved_while_opening) {
+                opened.stage.move_to(&self.gpu);
+            }
+            let document = Document::new(&self.ctx, opened, self.pane_size(), self.engines.0.clone());
             let panes = Panes::new(&self.render_state, std::mem::take(&mut self.coming.1));
             self.open = Some(Open {
                 controls: Controls::new(&self.ctx, &document),

@@ -3,7 +3,7 @@
 use brickyard::{
     Camera, Error, Pick, Stage, World,
     glam::{DVec3, UVec2},
-    world::{Brush, Shape, WorldError, forest::Creatures},
+    world::{Brush, Shape, VoxelBox, WorldError, forest::Creatures},
 };
 use web_time::Instant;
 
@@ -23,6 +23,7 @@ pub struct Stroke {
     pub value: u8,
     /// In voxels.
     pub width: u32,
+    pub clip: Option<VoxelBox>,
     pub camera: Camera,
     pub size: [u32; 2],
     pub pixel: [u32; 2],
@@ -88,7 +89,7 @@ impl Editor {
                 let reached = Some(origin + direction * distance).filter(|point| point.distance(on_face) < LONGEST_DAB);
                 reached.map(|on_face| Trail { on_face, normal })
             }
-            None => Pick::in_world(world, &stroke.camera, stroke.size.into(), stroke.pixel)?
+            None => Pick::in_world(world, stroke.clip, &stroke.camera, stroke.size.into(), stroke.pixel)?
                 .and_then(|pick| Some(Trail { on_face: pick.position, normal: pick.hit?.normal.as_dvec3() })),
         };
         let Some(here) = here else { return Ok(false) };

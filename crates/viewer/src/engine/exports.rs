@@ -15,7 +15,6 @@ pub enum Export {
 impl Export {
     pub(super) async fn run(&self, stage: &mut Stage, progress: impl FnMut(f64)) -> Result<String, Error> {
         stage.ration(None);
-        stage.unclip();
         let inputs: Vec<_> = stage.input().datasets().iter().map(|dataset| dataset.name().to_string()).collect();
         let inputs: Vec<_> = inputs.iter().map(String::as_str).collect();
         let name = match self {

@@ -3,9 +3,9 @@
 use std::{sync::Arc, time::Duration};
 
 use brickyard::{
-    AnyView, DEPTH_FORMAT, Error, Gpu, Picture, Playback, Refiner, Scene, Stage, Target, glam::UVec2, view::Mode, wgpu,
+    AnyView, DEPTH_FORMAT, Error, Picture, Playback, Refiner, Scene, Stage, Target, glam::UVec2, view::Mode, wgpu,
 };
-use futures::channel::oneshot;
+use futures::{TryFutureExt, channel::oneshot};
 use web_time::Instant;
 
 use super::{Outlet, Shown, Wish, polling};
@@ -27,7 +27,6 @@ pub struct Surface {
 impl Surface {
     async fn fit(
         old: Option<Self>,
-        gpu: &Gpu,
         stage: &mut Stage,
         (scene, size): &(Scene, [u32; 2]),
         plays: bool,
@@ -41,6 +40,7 @@ impl Surface {
         if let Some(old) = old.filter(|old| old.view.size() == size && old.depths.is_some() == has_depths) {
             return Ok(Self { view: view.into(), ..old });
         }
+        let gpu = stage.gpu();
         let [drawn, shown] = [(); 2].map(|()| Picture::target(gpu, size).create_view(&Default::default()));
         let depths = has_depths.then(|| gpu.texture("depths", size, DEPTH_FORMAT).create_view(&Default::default()));
         Ok(Self { view: view.into(), drawn, shown, depths })
@@ -63,7 +63,6 @@ enum Due {
 }
 
 pub struct Frames {
-    pub gpu: Gpu,
     outlet: Outlet,
     pub wish: Wish,
     wishes: u64,
@@ -81,13 +80,16 @@ pub struct Frames {
     arrivals: (u64, u32),
 }
 
+fn refiner() -> Refiner {
+    let mut refiner = Refiner::default();
+    // The scene alone decides, so that the picture is the one that `render` gives.
+    refiner.samples = 1;
+    refiner
+}
+
 impl Frames {
-    pub fn new(gpu: &Gpu, outlet: Outlet) -> Self {
-        let mut refiner = Refiner::default();
-        // The scene alone decides, so that the picture is the one that `render` gives.
-        refiner.samples = 1;
+    pub fn new(outlet: Outlet) -> Self {
         Self {
-            gpu: gpu.clone(),
             outlet,
             wish: Wish::default(),
             wishes: 0,
@@ -95,7 +97,7 @@ impl Frames {
             panes: Vec::new(),
             overview: None,
             overviewed: None,
-            refiner,
+            refiner: refiner(),
             last_frame: Duration::ZERO,
             last_census: Instant::now(),
             steps: None,
@@ -123,6 +125,11 @@ impl Frames {
         self.wake();
     }
 
+    /// Lets go of its textures, of which any may be one that the device had no memory for.
+    pub fn release(&mut self) {
+        (self.panes, self.overview, self.overviewed, self.refiner) = (Vec::new(), None, None, refiner());
+    }
+
     fn wake(&mut self) {
         (self.due, self.arrivals.1) = (if self.wish.panes.is_empty() { Due::Nothing } else { Due::Views }, 0);
     }
@@ -138,12 +145,13 @@ impl Frames {
         if self.due == Due::Views {
             let mut old = std::mem::take(&mut self.panes).into_iter();
             for pane in &self.wish.panes {
-                self.panes.push(Surface::fit(old.next(), &self.gpu, stage, pane, self.wish.plays).await?);
+                self.panes.push(Surface::fit(old.next(), stage, pane, self.wish.plays).await?);
             }
             stage.ration(self.wish.is_paused.then_some(self.steps.take().unwrap_or(0)));
             self.due = Due::Panes;
         }
-        let (started, mut encoder) = (Instant::now(), self.gpu.device.create_command_encoder(&Default::default()));
+        let gpu = stage.gpu().clone();
+        let (started, mut encoder) = (Instant::now(), gpu.device.create_command_encoder(&Default::default()));
         let is_overview = self.due == Due::Overview;
         let surfaces = if is_overview { self.overview.as_slice() } else { &self.panes };
         let targets =
@@ -154,8 +162,8 @@ impl Frames {
             status.has_floor.then(|| surfaces.iter().map(|own| own.present(&mut encoder)).collect());
         let (sender, done) = oneshot::channel();
         encoder.on_submitted_work_done(move || sender.send(()).unwrap_or(()));
-        self.gpu.queue.submit([encoder.finish()]);
-        polling(&self.gpu, done).await.ok();
+        gpu.guard(|| Ok::<_, Error>(gpu.queue.submit([encoder.finish()])))?;
+        polling(&gpu, done.map_err(|_| Error::DeviceLost)).await?;
         self.last_frame = started.elapsed();
 
         self.arrivals =
@@ -171,7 +179,7 @@ impl Frames {
         if let Some(wanted) =
             self.wish.overview.as_ref().filter(|_| is_last && is_finished && self.wish.overview != self.overviewed)
         {
-            self.overview = Some(Surface::fit(self.overview.take(), &self.gpu, stage, wanted, false).await?);
+            self.overview = Some(Surface::fit(self.overview.take(), stage, wanted, false).await?);
             self.due = Due::Overview;
         }
         let counts = self.wish.inspects && !is_overview && (is_last || self.last_census.elapsed() > CENSUS_INTERVAL);
@@ -179,6 +187,7 @@ impl Frames {
         self.last_census = if counts { Instant::now() } else { self.last_census };
         let (readiness, ram_bytes) = (stage.readiness(), stage.ram_bytes());
         self.outlet.publish(|report| {
+            report.lowered_budget = (stage.recoveries() > 0).then(|| stage.gpu_memory());
             (report.wishes, report.ram_bytes, report.error) = (self.wishes, ram_bytes, None);
             if is_overview {
                 report.overview = shown.and_then(|mut shown| shown.pop()).or(report.overview.take());

@@ -52,6 +52,7 @@ pub enum Order {
     /// While loading is paused, starts so many loads.
     Step(u32),
     Retry,
+    Move(Gpu, Outlet),
     Complete(Box<Scene>, [u32; 2], Reply<Scene>),
     Edit(Edit),
     /// Its reply says what was done, in words.
@@ -73,6 +74,8 @@ pub struct Report {
     pub overview: Option<Shown>,
     pub status: CacheStatus,
     pub ram_bytes: u64,
+    /// The budget on the GPU, once faults have lowered it.
+    pub lowered_budget: Option<u64>,
     pub is_finished: bool,
     pub readiness: Vec<Readiness>,
     pub census: Option<Arc<Census>>,
@@ -100,7 +103,7 @@ pub struct Engine {
 }
 
 #[derive(Clone)]
-struct Outlet(Arc<Mutex<Report>>, egui::Context);
+pub struct Outlet(Arc<Mutex<Report>>, egui::Context);
 
 impl Outlet {
     fn publish(&self, change: impl FnOnce(&mut Report)) {
@@ -110,14 +113,22 @@ impl Outlet {
 }
 
 impl Engine {
-    pub fn start(ctx: &egui::Context, gpu: &Gpu, stage: Stage, creatures: Option<Creatures>, alive: Alive) -> Self {
+    pub fn start(ctx: &egui::Context, stage: Stage, creatures: Option<Creatures>, alive: Alive) -> Self {
         let ((orders, inbox), outlet) = (unbounded(), Outlet(Arc::default(), ctx.clone()));
-        let (frames, editor, own) = (Frames::new(gpu, outlet.clone()), Editor::new(creatures), outlet.clone());
+        let (frames, editor, own) = (Frames::new(outlet.clone()), Editor::new(creatures), outlet.clone());
         platform::spawn(async move || {
             Runner { stage, frames, editor, outlet: own, pointer: None, is_probed: true }.run(inbox).await;
             drop(alive);
         });
         Self { orders, outlet, wish: Wish::default(), wishes: 0, pointer: None }
+    }
+
+    /// Pictures from the old device must never reach the new one's painter, so reports come through a new outlet.
+    pub fn move_to(&mut self, ctx: &egui::Context, gpu: &Gpu) {
+        let Report { edits, is_unsaved, .. } = self.report();
+        self.outlet = Outlet(Arc::new(Mutex::new(Report { edits, is_unsaved, ..Report::default() })), ctx.clone());
+        (self.wish, self.wishes) = Default::default();
+        self.send(Order::Move(gpu.clone(), self.outlet.clone()));
     }
 
     pub fn send(&self, order: Order) {
@@ -177,8 +188,8 @@ impl Runner {
                 Some(None) => return,
                 None => {
                     let started = Instant::now();
-                    if let Err(error) = self.work().await {
-                        self.fail(&error);
+                    if let Err(error) = self.stage.gpu().clone().guard_async(self.work()).await {
+                        self.fail(error);
                     }
                     Delay::new(LEAST_FRAME.saturating_sub(started.elapsed())).await;
                 }
@@ -199,12 +210,16 @@ impl Runner {
         Ok(())
     }
 
-    fn fail(&mut self, error: &Error) {
+    fn fail(&mut self, error: Error) {
+        self.is_probed = true;
         if !matches!(error, Error::Scene(_)) {
             self.stage.reset();
+            self.frames.release();
         }
-        self.is_probed = true;
-        self.frames.halt(error);
+        match self.stage.recover(error) {
+            Ok(()) => self.frames.restart(),
+            Err(error) => self.frames.halt(&error),
+        }
     }
 
     async fn obey(&mut self, order: Order) {
@@ -213,6 +228,12 @@ impl Runner {
             Order::Point(pointer) => (self.pointer, self.is_probed) = (pointer, false),
             Order::Step(loads) => self.frames.step(loads),
             Order::Retry => self.frames.restart(),
+            Order::Move(gpu, outlet) => {
+                let (edits, is_unsaved) = (self.outlet.0.lock().edits, self.editor.is_unsaved);
+                outlet.publish(|report| (report.edits, report.is_unsaved) = (edits, is_unsaved));
+                (self.frames, self.outlet) = (Frames::new(outlet.clone()), outlet);
+                self.stage.move_to(&gpu);
+            }
             Order::Complete(scene, size, reply) => {
                 let stage = &mut self.stage;
                 reply.answer(async { stage.view(&scene, size).await.map(|view| stage.describe(&scene, &view)) }).await;
@@ -243,10 +264,10 @@ impl Runner {
 }
 
 /// Awaits what the GPU has to bring about. Waiting on the device itself would hold up the interface's own frames.
-async fn polling<T>(gpu: &Gpu, work: impl Future<Output = T>) -> T {
+async fn polling<T>(gpu: &Gpu, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     let poll = async {
         loop {
-            gpu.device.poll(wgpu::PollType::Poll).ok();
+            gpu.poll()?;
             Delay::new(Duration::from_millis(1)).await;
         }
     };

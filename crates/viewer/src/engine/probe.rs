@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use brickyard::{
-    AnyView, Error, Readback, Stage,
+    AnyView, Error, Gpu, Readback, Stage,
     glam::{DVec3, UVec2},
     view::Mode,
     wgpu,
     world::RayHit,
 };
+use futures::TryFutureExt;
 
 use super::{frames::Frames, polling};
 
@@ -42,7 +43,7 @@ pub async fn at(
         }
         (AnyView::Volume(view), Some(depths)) => {
             let (origin, direction) = view.camera.ray(middle, view.size);
-            Some(origin + direction * f64::from(depth(frames, depths.texture(), pixel).await?))
+            Some(origin + direction * f64::from(depth(stage.gpu(), depths.texture(), pixel).await?))
         }
         (AnyView::Image(view), _) => Some(
             stage.input().metadata()[0].world_from_voxel.transform_point3((view.point_at(middle) - 0.5).extend(0.0)),
@@ -59,8 +60,8 @@ pub async fn at(
     Ok(position.filter(|position| position.is_finite()).map(probe))
 }
 
-async fn depth(frames: &Frames, depths: &wgpu::Texture, [x, y]: [u32; 2]) -> Result<f32, Error> {
-    let (gpu, bytes) = (&frames.gpu, size_of::<f32>() as u64);
+async fn depth(gpu: &Gpu, depths: &wgpu::Texture, [x, y]: [u32; 2]) -> Result<f32, Error> {
+    let bytes = size_of::<f32>() as u64;
     let (buffer, mut encoder) =
         (gpu.buffer("depth", bytes, Readback::USAGE), gpu.device.create_command_encoder(&Default::default()));
     encoder.copy_texture_to_buffer(
@@ -70,5 +71,5 @@ async fn depth(frames: &Frames, depths: &wgpu::Texture, [x, y]: [u32; 2]) -> Res
     );
     let mut readback = Readback::new(&encoder, &buffer, bytes);
     gpu.queue.submit([encoder.finish()]);
-    Ok(polling(gpu, readback.read(bytemuck::pod_read_unaligned)).await?)
+    polling(gpu, readback.read(bytemuck::pod_read_unaligned).err_into()).await
 }

@@ -96,6 +96,10 @@ pub struct Panes {
 }
 
 impl Panes {
+    pub fn move_to(&mut self, render_state: &RenderState) {
+        self.textures = Textures::new(render_state);
+    }
+
     pub fn new(render_state: &RenderState, layout: Layout) -> Self {
         Self {
             layout,

@@ -160,7 +160,8 @@ impl Panes {
         let begins = is_first && (response.is_pointer_button_down_on() || response.clicked());
         if !shift && (begins || goes_on) {
             let (value, width, pixel) = (self.brush.value, self.brush.width, pixel.as_uvec2().into());
-            document.edit(Edit::Stroke(Stroke { tool, value, width, camera, size: pane.size, pixel, is_first }));
+            let (clip, size) = (document.shown().world_clip(), pane.size);
+            document.edit(Edit::Stroke(Stroke { tool, value, width, clip, camera, size, pixel, is_first }));
         }
     }
 }

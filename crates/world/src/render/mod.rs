@@ -223,7 +223,7 @@ impl WorldRenderer {
 
     /// Takes the replica, brought up to date.
     fn follow(&mut self, world: &mut World) -> Result<Replica> {
-        self.gpu.device.poll(wgpu::PollType::Poll).ok();
+        self.gpu.poll()?;
         world.count_beside(0)?;
         let watched = std::mem::take(&mut world.watched);
         let known = self.replica.take().filter(|replica| replica.watched == watched);
@@ -262,7 +262,7 @@ impl Replica {
     }
 
     fn uniform(&self, world: &World, view: &WorldView, coarsening: f32) -> FrameUniform {
-        let shown = world.clip.map_or(world.occupied(), |clip| clip.intersection(world.occupied()));
+        let shown = view.clip.or(world.clip).map_or(world.occupied(), |clip| clip.intersection(world.occupied()));
         FrameUniform::new(view, &self.mirror.blocks.table, &self.props, shown, coarsening)
     }
 }

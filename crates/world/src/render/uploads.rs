@@ -173,7 +173,10 @@ impl Uploads {
     /// Replaces all of a small buffer, before whatever is encoded next.
     pub(super) fn write_whole(&mut self, encoder: &mut wgpu::CommandEncoder, target: &wgpu::Buffer, bytes: &[u8]) {
         let Some(size) = BufferSize::new(bytes.len() as u64) else { return };
-        self.small_belt.write_buffer(encoder, target, 0, size).copy_from_slice(bytes);
+        // The belt's own `write_buffer` panics on a lost device.
+        let room = self.small_belt.allocate(size, BufferSize::MIN);
+        let Ok(()) = room.get_mapped_range_mut().map(|mut view| view.copy_from_slice(bytes)) else { return };
+        encoder.copy_buffer_to_buffer(room.buffer(), room.offset(), target, 0, size.get());
         self.small_belt.finish_and_recall_on_submit(encoder);
     }
 

@@ -97,6 +97,8 @@ pub struct WorldView {
     pub background: Option<[f32; 4]>,
     /// The samples that are averaged in each pixel. Interactive frames add one each, for as long as nothing changes.
     pub samples: u32,
+    /// If given, rays see only the voxels in this box, in place of [the world's own](crate::World::clip).
+    pub clip: Option<crate::VoxelBox>,
 }
 
 impl WorldView {
@@ -110,6 +112,7 @@ impl WorldView {
             light: Light::default(),
             background: None,
             samples: 1,
+            clip: None,
         }
     }
 

@@ -2,13 +2,45 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek, SeekFrom, Write},
+    io::{self, BufWriter, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
 };
 
 use parking_lot::Mutex;
+use tempfile::NamedTempFile;
 
 use super::Storage;
+
+/// Writes a draft beside `path`, syncs it and renames it. Whenever the process or the machine stops, or the disk
+/// fills, the path holds the old file or the new one, whole. The old one's permissions are kept.
+///
+/// # Errors
+/// If `write` or the disk fails. The draft is then removed.
+pub fn replace_file<T, E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, E>,
+) -> Result<T, E> {
+    let draft = draft_beside(path)?;
+    if let Ok(old) = path.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    let mut file = BufWriter::new(draft.as_file());
+    let written = write(&mut file)?;
+    // Network file systems report a full disk only now.
+    file.into_inner().map_err(io::Error::from)?.sync_all()?;
+    draft.persist(path).map_err(io::Error::from)?;
+    Ok(written)
+}
+
+/// A new, hidden file in the same folder, which is removed when it is dropped.
+///
+/// # Errors
+/// If that folder cannot be written.
+pub fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
+    // Created like any other file, so that it gets the usual permissions.
+    let folder = path.parent().unwrap_or(Path::new("."));
+    tempfile::Builder::new().prefix(".brickyard-draft-").make_in(folder, |path| File::create_new(path))
+}
 
 /// A file on disk.
 pub struct FileStorage {

@@ -16,7 +16,7 @@ use glam::IVec3;
 use rustc_hash::FxHashMap;
 
 #[cfg(feature = "native")]
-pub use self::file::FileStorage;
+pub use self::file::{FileStorage, draft_beside, replace_file};
 use self::{
     budget::{BOOKKEEPING, Budget},
     loan::Loan,

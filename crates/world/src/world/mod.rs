@@ -169,6 +169,11 @@ impl World {
         self.scenery.palettes[0] = (palette, Revision::default());
     }
 
+    /// All that counts against its RAM budget. Unlike [`Self::statistics`], it does not go over the loaded blocks.
+    pub fn ram_bytes(&self) -> u64 {
+        self.store.held_bytes() + self.beside_bytes() + self.history.bytes()
+    }
+
     /// How large it is.
     pub fn statistics(&self) -> WorldStatistics {
         let finest = || self.store.loaded().filter(|(key, _)| key.level() == 0);
@@ -176,7 +181,7 @@ impl World {
             solid_voxels: self.store.generator.is_none().then_some(self.store.solid_voxels),
             loaded_blocks: finest().count() as u64,
             loaded_bricks: finest().map(|(_, block)| block.occupied().iter().count() as u64).sum(),
-            ram_bytes: self.store.held_bytes() + self.beside_bytes() + self.history.bytes(),
+            ram_bytes: self.ram_bytes(),
             spilled_bytes: self.store.spilled_bytes(),
             bytes_read: self.store.bytes_read,
             dense_bytes: self.bounds().count(),

@@ -194,16 +194,9 @@ impl World {
     pub fn save(&mut self, path: impl AsRef<std::path::Path>) -> Result<()> {
         // A link is written through, as other programs do.
         let path = path.as_ref().canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        if let Ok(old) = path.metadata() {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        self.save_to(&mut std::io::BufWriter::new(draft.as_file_mut()))?;
-        draft.as_file().sync_all()?;
-        draft.persist(&path).map_err(|failure| failure.error)?;
+        crate::replace_file(&path, |file| self.save_to(file))?;
         #[cfg(unix)]
-        std::fs::File::open(folder)?.sync_all()?;
+        std::fs::File::open(path.parent().unwrap_or(&path))?.sync_all()?;
         Ok(())
     }
 }

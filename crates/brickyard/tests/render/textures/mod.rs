@@ -4,7 +4,7 @@ mod images;
 mod meshes;
 mod painting;
 #[path = "../../../examples/texture_speed/plane.rs"]
-mod plane;
+pub mod plane;
 mod sampling;
 
 use brickyard::{
@@ -14,7 +14,7 @@ use brickyard::{
 use crate::support::*;
 
 /// An RGBA picture from a function of its pixel.
-fn picture_of([width, height]: [u32; 2], color: impl Fn(UVec2) -> [u8; 4]) -> Dataset {
+pub fn picture_of([width, height]: [u32; 2], color: impl Fn(UVec2) -> [u8; 4]) -> Dataset {
     let channel =
         |name: &str| ChannelInfo { name: Some(name.into()), window: Some([0.0, 255.0]), ..Default::default() };
     let name_channels = |metadata: &mut brickyard::source::Metadata| {
@@ -25,7 +25,7 @@ fn picture_of([width, height]: [u32; 2], color: impl Fn(UVec2) -> [u8; 4]) -> Da
 }
 
 /// No two neighbours are alike.
-fn noise(at: UVec2) -> [u8; 4] {
+pub fn noise(at: UVec2) -> [u8; 4] {
     let bits = (at.x.wrapping_mul(0x9e37_79b1) ^ at.y.wrapping_mul(0x85eb_ca77)).wrapping_add(1);
     let [_, red, green, blue] = (bits ^ bits >> 15).wrapping_mul(0x2c1b_3c6d).to_le_bytes();
     [red, green, blue, u8::MAX]

@@ -20,6 +20,12 @@ pub fn hand_over(path: String, file: Blob) {
 
 pub struct LocalStore;
 
+impl LocalStore {
+    pub fn new() -> Self {
+        Self
+    }
+}
+
 impl Store for LocalStore {
     fn open<'a>(&'a self, key: &'a str, _: Prefetch) -> BoxFuture<'a, io::Result<Option<Arc<dyn Object>>>> {
         let file = FILES.with_borrow(|files| files.get(key).cloned());

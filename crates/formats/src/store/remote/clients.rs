@@ -16,14 +16,19 @@ use super::{
 };
 use crate::store::{Credentials, Digest, RemoteOptions};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For each part of an answer, so that a slow link is not taken for a stalled one.
-const STALL_TIMEOUT: Duration = Duration::from_secs(20);
-const RETRY: RetryConfig = RetryConfig {
-    backoff: BackoffConfig { init_backoff: Duration::from_millis(20), max_backoff: Duration::from_secs(2), base: 3.0 },
-    max_retries: 12,
-    retry_timeout: Duration::from_secs(30),
-};
+const SILENCE: Duration = Duration::from_secs(20);
+const SILENCE_VARIABLE: &str = "BRICKYARD_TIMEOUT";
+const BACKOFF: BackoffConfig =
+    BackoffConfig { init_backoff: Duration::from_millis(20), max_backoff: Duration::from_secs(2), base: 3.0 };
+
+/// How long a server may say nothing.
+fn silence() -> io::Result<Duration> {
+    let Ok(given) = std::env::var(SILENCE_VARIABLE) else { return Ok(SILENCE) };
+    let seconds = given.parse().ok().filter(|seconds| (0.1..=86400.0).contains(seconds));
+    let invalid = || io::Error::other(format!("{SILENCE_VARIABLE} must be from 0.1 to 86400 seconds"));
+    seconds.map(Duration::from_secs_f64).ok_or_else(invalid)
+}
 
 pub struct Address {
     /// The scheme, and the host or bucket. It holds no credentials.
@@ -85,25 +90,27 @@ impl Address {
         // It fails only if the program has installed one of its own.
         #[expect(deprecated, reason = "the other provider takes minutes to build")]
         rustls::crypto::ring::default_provider().install_default().ok();
+        let silence = silence()?;
+        let retry = RetryConfig { backoff: BACKOFF, max_retries: 12, retry_timeout: silence * 3 / 2 };
         let options = ClientOptions::new()
             .with_user_agent(http::HeaderValue::from_static(concat!("brickyard/", env!("CARGO_PKG_VERSION"))))
             .with_allow_http(true)
             .with_timeout_disabled()
-            .with_connect_timeout(CONNECT_TIMEOUT)
-            .with_read_timeout(STALL_TIMEOUT);
+            .with_connect_timeout(silence / 2)
+            .with_read_timeout(silence);
         let mut connector = Connector { given: None, traffic: traffic.clone() };
         Ok(match &self.service {
             Service::Web(url) => {
                 connector.given = Some(url.clone());
                 let builder = HttpBuilder::new().with_url(&self.origin).with_client_options(options);
-                Arc::new(builder.with_retry(RETRY).with_http_connector(connector).build().map_err(explain)?)
+                Arc::new(builder.with_retry(retry).with_http_connector(connector).build().map_err(explain)?)
             }
             Service::S3(bucket) => {
                 let builder = self.amazon(bucket, &options).await?.with_client_options(options);
-                Arc::new(builder.with_retry(RETRY).with_http_connector(connector).build().map_err(explain)?)
+                Arc::new(builder.with_retry(retry).with_http_connector(connector).build().map_err(explain)?)
             }
             Service::Google(bucket) => {
-                let builder = self.google(bucket).with_client_options(options).with_retry(RETRY);
+                let builder = self.google(bucket).with_client_options(options).with_retry(retry);
                 // The parser's own message could quote the key.
                 let unreadable = |_| io::Error::other("the configured Google credentials cannot be read");
                 Arc::new(builder.with_http_connector(connector).build().map_err(unreadable)?)

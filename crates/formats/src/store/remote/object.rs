@@ -12,7 +12,7 @@ use object_store::{GetOptions, ObjectMeta};
 use parking_lot::Mutex;
 
 use super::{Server, explain, runtime, version};
-use crate::store::{Object, Version};
+use crate::store::{Object, Version, stale};
 
 /// Between the ranges of one read, fetching this much in vain is cheaper than another request.
 const MOST_GAP: u64 = 16 << 10;
@@ -78,7 +78,7 @@ impl Shared {
         let found = self.server.get(&self.meta.location, options).await?;
         let unchanged =
             |found: &object_store::GetResult| found.range == range && version(&found.meta) == version(&self.meta);
-        let found = found.filter(unchanged).ok_or_else(|| io::Error::other("it changed while it was being read"))?;
+        let found = found.filter(unchanged).ok_or_else(stale)?;
         found.bytes().await.map_err(explain)
     }
 }

@@ -3,15 +3,18 @@
 //! A web address's secrets are added here, so that nothing above can put them in a message. Answers are read whole, so
 //! that one that breaks off is retried like any other failure.
 
-use std::sync::{
-    Arc, OnceLock,
-    atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+use std::{
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, SystemTime},
 };
 
 use base64::Engine;
 use bytes::Bytes;
 use futures::TryStreamExt;
-use http::{HeaderValue, Method, StatusCode, header};
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use object_store::{
     ClientOptions,
     client::{
@@ -21,7 +24,7 @@ use object_store::{
 use url::Url;
 
 use super::clients::decoded;
-use crate::array::MAX_CHUNK_BYTES;
+use crate::{array::MAX_CHUNK_BYTES, store::stale};
 
 /// A server that ignores ranges sends the whole file for each. That will do for small ones.
 const MOST_UNRANGED: u64 = 16 << 20;
@@ -30,6 +33,22 @@ const MOST_UNRANGED: u64 = 16 << 20;
 pub struct Traffic {
     pub bytes: AtomicU64,
     answered: AtomicBool,
+    /// When the server first answered, by its own clock.
+    began: OnceLock<SystemTime>,
+}
+
+impl Traffic {
+    /// Whether an answer is of a file that was written after the first answer.
+    fn is_too_new(&self, headers: &HeaderMap) -> Option<bool> {
+        let text = |name| headers.get(name)?.to_str().ok();
+        let time = |name| httpdate::parse_http_date(text(name)?).ok();
+        let age = text(header::AGE).and_then(|age| age.parse().ok()).map_or(Duration::ZERO, Duration::from_secs);
+        let sent = time(header::DATE)?;
+        let now = sent.checked_add(age)?;
+        let (began, modified) = (*self.began.get_or_init(|| now), time(header::LAST_MODIFIED)?);
+        // A server that computes its answers dates them as it sends them.
+        Some(modified > began && modified + Duration::from_secs(1) < sent)
+    }
 }
 
 #[derive(Clone)]
@@ -99,6 +118,9 @@ impl HttpService for Transport {
             // `object_store` would take it for a missing file.
             StatusCode::METHOD_NOT_ALLOWED => return Err(fatal("the server answered 405 Method Not Allowed")),
             StatusCode::RANGE_NOT_SATISFIABLE => return Err(fatal("it is empty, or shorter than it was")),
+            status if status.is_success() && traffic.is_too_new(&parts.headers) == Some(true) => {
+                return Err(fatal(&stale().to_string()));
+            }
             _ if is_head => return Ok(HttpResponse::from_parts(parts, body)),
             _ => {}
         }

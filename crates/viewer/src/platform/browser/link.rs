@@ -29,9 +29,14 @@ pub struct Place {
 
 impl Place {
     pub fn new(ctx: &egui::Context) -> Self {
+        let mut place = Self { linked: None };
+        place.move_to(ctx);
+        place
+    }
+
+    pub fn move_to(&mut self, ctx: &egui::Context) {
         let ctx = ctx.clone();
         on_news(&Closure::<dyn Fn()>::new(move || ctx.request_repaint()).into_js_value());
-        Self { linked: None }
     }
 
     pub fn dropped(&mut self, _: &egui::Context) -> Result<Option<String>, String> {

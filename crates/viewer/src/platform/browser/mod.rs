@@ -10,16 +10,19 @@ use std::{
     io::{self, Write},
     rc::Rc,
     sync::Arc,
+    time::Duration,
 };
 
 use brickyard::{Error, Executor, Gpu, Input, LevelCache, Scene, Stage, World, wgpu};
 use eframe::{egui, egui_wgpu};
+use futures::channel::oneshot;
+use futures_timer::Delay;
 use wasm_bindgen::prelude::*;
 
 pub use self::link::Place;
 pub use crate::wire::client::Far;
 use crate::{
-    Viewer,
+    app::Lasting,
     task::Task,
     wire::{Limited, client::Line},
 };
@@ -30,6 +33,8 @@ pub const FILM_HINT: &str = "A browser writes an animated PNG. The command `bric
 /// A page cannot find out what the machine has.
 const GPU_MEMORY: u64 = 1 << 30;
 const RAM: u64 = 1 << 30;
+/// Between requests for a device, once one was lost.
+const PAUSE: Duration = Duration::from_secs(1);
 
 thread_local! {
     /// What the served input is called, once that is known.
@@ -71,6 +76,28 @@ fn report_panics() {
 /// Runs the viewer on a canvas.
 #[wasm_bindgen]
 pub async fn start(canvas: web_sys::HtmlCanvasElement) -> Result<(), JsValue> {
+    let machine = Machine { ram: RAM, executor: Arc::new(executor::Sliced), level_cache: None };
+    let (runner, viewer) = (eframe::WebRunner::new(), Lasting::new(machine, None));
+    let first = show(&runner, &canvas, &viewer).await?;
+    spawn(async move || {
+        first.await.ok();
+        // A browser may have no adapter to give for a while. The edits wait for as long as the page is open.
+        loop {
+            match show(&runner, &canvas, &viewer).await {
+                Ok(lost) => lost.await.unwrap_or(()),
+                Err(_) => Delay::new(PAUSE).await,
+            }
+        }
+    });
+    Ok(())
+}
+
+/// Starts eframe on a new device. What it gives resolves when that is lost.
+async fn show(
+    runner: &eframe::WebRunner,
+    canvas: &web_sys::HtmlCanvasElement,
+    viewer: &Lasting,
+) -> Result<oneshot::Receiver<()>, JsValue> {
     let mut setup = egui_wgpu::WgpuSetupCreateNew::without_display_handle();
     setup.instance_descriptor.backends = wgpu::Backends::BROWSER_WEBGPU;
     setup.device_descriptor = Arc::new(|adapter| wgpu::DeviceDescriptor {
@@ -81,15 +108,14 @@ pub async fn start(canvas: web_sys::HtmlCanvasElement) -> Result<(), JsValue> {
     let wgpu_options = egui_wgpu::WgpuConfiguration { wgpu_setup: setup.into(), ..Default::default() };
     // Dithering would change the pictures' values.
     let options = eframe::WebOptions { wgpu_options, dithering: false, ..Default::default() };
-    let create = |context: &eframe::CreationContext<'_>| {
-        let machine = Machine { ram: RAM, executor: Arc::new(executor::Sliced), level_cache: None };
-        Ok(Box::new(Viewer::new(
-            &context.egui_ctx,
-            context.wgpu_render_state.as_ref().ok_or("there is no WebGPU")?,
-            machine,
-        )) as _)
+    let (viewer, (tell, lost)) = (viewer.clone(), oneshot::channel());
+    let create = move |context: &eframe::CreationContext<'_>| {
+        let ((app, gpu), tell) = (viewer.enter(context)?, parking_lot::Mutex::new(Some(tell)));
+        // Dropping the sender is what wakes the receiver.
+        gpu.device.set_device_lost_callback(move |_, _| drop(tell.lock().take()));
+        Ok(app)
     };
-    eframe::WebRunner::new().start(canvas, options, Box::new(create)).await
+    runner.start(canvas.clone(), options, Box::new(create)).await.map(|()| lost)
 }
 
 pub fn spawn(work: impl AsyncFnOnce() + 'static) {

@@ -1,5 +1,7 @@
 //! The viewer in a window of its own, with threads and a file system.
 
+mod window;
+
 use std::{
     io::{self, Write},
     num::NonZero,
@@ -12,9 +14,10 @@ use brickyard::{
     formats::RemoteOptions,
     native::{self, OutputFile, Reel},
 };
-use eframe::{egui, egui_wgpu, wgpu};
+use eframe::egui;
 
-use crate::{Opening, Viewer, document::Document, panes::Layout, style::short_name, task::Task};
+pub use self::window::{device_descriptor, run};
+use crate::{Opening, document::Document, panes::Layout, style::short_name, task::Task};
 
 pub const PATH_HINT: &str = "A path or a URL";
 pub const FILM_EXTENSION: &str = "mp4";
@@ -52,47 +55,6 @@ impl Machine {
     pub(crate) fn gpu_memory(&self, gpu: &Gpu) -> u64 {
         self.gpu_memory.unwrap_or_else(|| native::default_gpu_memory(gpu))
     }
-}
-
-/// What the viewer asks of an adapter.
-pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-    // A frame's uploads then fit the first block of staging memory. Each further one would pause the interface.
-    let memory_hints = wgpu::MemoryHints::Manual { suballocated_device_memory_block_size: 256 << 20..256 << 20 };
-    wgpu::DeviceDescriptor { memory_hints, ..native::device_descriptor(adapter) }
-}
-
-/// Shows a window of this size until it is closed. `adapter` is as for [`native::open_gpu`].
-///
-/// # Errors
-/// If there is no display, or no GPU that can draw on it.
-pub fn run(machine: Machine, opening: Option<Opening>, adapter: Option<String>, size: [u32; 2]) -> Result<(), Error> {
-    let mut setup = egui_wgpu::WgpuSetupCreateNew::without_display_handle();
-    setup.device_descriptor = Arc::new(device_descriptor);
-    setup.native_adapter_selector = Some(Arc::new(move |adapters, surface| {
-        let usable =
-            adapters.iter().filter(|adapter| surface.is_none_or(|surface| adapter.is_surface_supported(surface)));
-        native::choose_adapter(usable.cloned().collect(), adapter.as_deref()).map_err(|error| error.to_string())
-    }));
-    let viewport = egui::ViewportBuilder::default().with_app_id(TITLE).with_inner_size(size.map(|side| side as f32));
-    let options = eframe::NativeOptions {
-        viewport: viewport.with_min_inner_size([800.0, 480.0]).with_icon(egui::IconData::default()),
-        wgpu_options: egui_wgpu::WgpuConfiguration { wgpu_setup: setup.into(), ..Default::default() },
-        // It would change the pictures' values.
-        dithering: false,
-        ..Default::default()
-    };
-    let create = |context: &eframe::CreationContext<'_>| {
-        let mut viewer =
-            Viewer::new(&context.egui_ctx, context.wgpu_render_state.as_ref().ok_or("there is no GPU")?, machine);
-        opening.into_iter().for_each(|opening| viewer.open(opening));
-        Ok(Box::new(viewer) as _)
-    };
-    eframe::run_native(TITLE, options, Box::new(create)).map_err(|error| match error {
-        eframe::Error::Wgpu(error) => Error::Machine(error.to_string()),
-        _ => Error::Machine(
-            "no window could be opened; without a display, `brickyard serve` gives the viewer to a browser".into(),
-        ),
-    })
 }
 
 pub fn spawn(work: impl AsyncFnOnce() + Send + 'static) {
@@ -185,6 +147,10 @@ pub struct Place {
 impl Place {
     pub fn new(_: &egui::Context) -> Self {
         Self { title: TITLE.into() }
+    }
+
+    pub fn move_to(&mut self, ctx: &egui::Context) {
+        *self = Self::new(ctx);
     }
 
     pub fn dropped(&mut self, ctx: &egui::Context) -> Result<Option<String>, String> {
