@@ -107,6 +107,6 @@ pub mod source {
         SampleType, Samples, Shareable, Source, SourceError, Space, StoredLevel, ValueRange,
     };
     #[doc(hidden)]
-    pub use brickyard_pyramid::{PageKey, boxes};
+    pub use brickyard_pyramid::{PageKey, boxes, limits, panics};
     pub use brickyard_streaming::Series;
 }

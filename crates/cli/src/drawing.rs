@@ -1,12 +1,13 @@
 //! The options of whatever draws, and the steps from them to a view.
 
-use std::{path::Path, sync::Arc};
+use std::{fs::File, io::Read, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use brickyard::{
     BudgetError, Error, Gpu, Input, Options, Scene, Stage,
     formats::display_name,
     native::{self, OutputFile},
+    source::limits,
 };
 use bytesize::ByteSize;
 use clap::Args;
@@ -48,7 +49,10 @@ impl Drawing {
     pub fn scene(&self) -> Result<Scene> {
         let scene = match (self.scene_file(), &self.scene) {
             (Some(path), _) => {
-                let bytes = std::fs::read(path).with_context(|| path.display().to_string())?;
+                // A picture's scene comes before its pixels, and a longer text is refused.
+                let (mut bytes, most) = (Vec::new(), limits::HEADER_BYTES.most + 1);
+                let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
+                read.with_context(|| path.display().to_string())?;
                 Scene::from_file(&bytes, path, &self.reading.input)
             }
             (None, Some(json)) => Scene::from_json(json),

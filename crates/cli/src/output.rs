@@ -6,24 +6,49 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const PROGRESS_STEPS: f64 = 1000.0;
+/// A message may quote a file, which can go on for megabytes. The name comes first and the cause last.
+const MOST_MESSAGE_CHARS: usize = 2000;
 
 pub fn fail(error: &anyhow::Error) -> u8 {
-    eprintln!("error: {}", printable(&format!("{error:#}")));
+    tell("error", &format!("{error:#}"));
     1
 }
 
 pub fn note(text: impl std::fmt::Display) {
-    eprintln!("note: {}", printable(&text.to_string()));
+    tell("note", &text.to_string());
 }
 
-/// Text from a file must not steer the terminal.
+fn tell(kind: &str, text: &str) {
+    let starts = || text.char_indices().map(|(at, _)| at);
+    let text = match (starts().nth(MOST_MESSAGE_CHARS / 2), starts().nth_back(MOST_MESSAGE_CHARS / 2)) {
+        (Some(head), Some(tail)) if head < tail => format!("{} … {}", &text[..head], &text[tail..]),
+        _ => text.into(),
+    };
+    eprintln!("{kind}: {}", printable(&text));
+}
+
+/// Control characters, and those that break a line or reverse the text after them.
+fn steers(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text from a file must not steer the terminal, nor pass for a line of its own.
 pub fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
+    text.replace(steers, " ")
 }
 
 /// Prints a result. Unlike `println!`, it does not panic on a closed pipe.
+///
+/// JSON leaves some characters that steer a terminal as they are. They are escaped here, which keeps its meaning.
 pub fn print(text: impl std::fmt::Display) -> Result<()> {
-    writeln!(std::io::stdout(), "{text}").context("standard output")
+    let mut escaped = String::new();
+    for letter in text.to_string().chars() {
+        match steers(letter) && letter != '\n' {
+            true => escaped += &format!("\\u{:04x}", u32::from(letter)),
+            false => escaped.push(letter),
+        }
+    }
+    writeln!(std::io::stdout(), "{escaped}").context("standard output")
 }
 
 /// A bar on stderr, if that is a terminal, to be told the fraction done. It goes when it is dropped.
@@ -39,9 +64,10 @@ pub fn progress(task: &'static str) -> Result<impl FnMut(f64)> {
 
 /// As JSON, or a line for each key.
 pub fn print_object(object: &serde_json::Value, as_json: bool) -> Result<()> {
-    let lines =
-        object.as_object().into_iter().flatten().map(|(name, value)| {
-            format!("{name:18}{}", value.as_str().map_or_else(|| value.to_string(), String::from))
-        });
+    let lines = object
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, value)| format!("{name:18}{}", value.as_str().map_or_else(|| value.to_string(), printable)));
     print(if as_json { object.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
 }

@@ -1,7 +1,6 @@
 //! A source as a conversion reads it: blocking, checked, and in real values.
 
 use std::{
-    panic::AssertUnwindSafe,
     path::Path,
     sync::{
         Arc,
@@ -11,7 +10,7 @@ use std::{
 
 use brickyard_formats::OpenOptions;
 use brickyard_pyramid::{
-    Metadata, Read, Rescale, Sample, SampleType, Samples, Source, SourceError, with_sample_type, with_samples,
+    Metadata, Read, Rescale, Sample, SampleType, Samples, Source, SourceError, panics, with_sample_type, with_samples,
 };
 use pollster::block_on;
 
@@ -70,11 +69,10 @@ impl<'a> Input<'a> {
             return Err(ConvertError::Stopped(self.name.into()));
         }
         let Metadata { sample_type, rescale, .. } = *self.source.metadata();
-        let failure = |what| SourceError::new(self.name, format!("its decoder {what} at voxel {}", read.region.start));
-        let reading = std::panic::catch_unwind(AssertUnwindSafe(|| block_on(self.source.read(read.clone()))));
-        let samples = reading.map_err(|_| failure("failed"))??;
+        let samples = block_on(panics::contain(|| self.name.into(), async { self.source.read(read.clone()).await }))?;
         if (samples.sample_type(), samples.len()) != (sample_type, read.region.count() as usize * read.channels.len()) {
-            return Err(failure("gave the wrong type or number of values").into());
+            let cause = format!("its decoder gave the wrong type or number of values at voxel {}", read.region.start);
+            return Err(SourceError::new(self.name, cause).into());
         }
         Ok(if rescale == Rescale::IDENTITY { samples } else { to_real(&samples, rescale, self.metadata.sample_type) })
     }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Result,
+    Result, limits,
     store::{File, LocalObject, Location, Scratch, scratch},
 };
 
@@ -70,6 +70,7 @@ impl Unwrapped {
 pub struct Spool {
     file: BufWriter<Scratch>,
     wanted: u64,
+    /// With what was dropped.
     written: u64,
 }
 
@@ -80,7 +81,7 @@ impl Spool {
     }
 
     pub fn is_full(&self) -> bool {
-        self.written == self.wanted
+        self.written >= self.wanted
     }
 
     /// What was written, under the name of the file that it came from.
@@ -96,9 +97,11 @@ fn temporary_file_error(cause: io::Error) -> io::Error {
 
 impl Write for Spool {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let kept = (self.wanted - self.written).min(bytes.len() as u64);
+        let kept = self.wanted.saturating_sub(self.written).min(bytes.len() as u64);
         self.file.write_all(&bytes[..kept as usize]).map_err(temporary_file_error)?;
-        self.written += kept;
+        self.written += bytes.len() as u64;
+        // The checksum is at the end of the stream, but a few bytes can put that end a terabyte away.
+        limits::SURPLUS_BYTES.check(self.written.saturating_sub(self.wanted)).map_err(io::Error::other)?;
         Ok(bytes.len())
     }
 

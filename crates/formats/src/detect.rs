@@ -1,12 +1,14 @@
 //! Telling formats apart, by content where it can be done.
 
+use std::collections::HashSet;
+
 use image::ImageFormat;
 
 use crate::{
     OpenOptions, RawLayout, Result,
     array::Image,
     compression::Unwrapped,
-    dicom, mrc, nifti, nrrd,
+    dicom, limits, mrc, nifti, nrrd,
     options::pick,
     picture, raw, slices,
     store::{File, Location, Prefetch},
@@ -88,15 +90,24 @@ fn seekable(file: Unwrapped) -> Result<File> {
 
 async fn detect_folder(folder: &Location) -> Result<Input> {
     // Scanners bury their files a few folders down, so the search goes on until a depth has something.
-    let mut prefixes = vec![String::new()];
+    let (mut prefixes, mut above) = (vec![String::new()], HashSet::new());
     for _ in 0..MAX_DEPTH {
-        let mut paths = Vec::new();
+        let (mut paths, mut listed) = (Vec::new(), Vec::new());
         for prefix in std::mem::take(&mut prefixes) {
-            for entry in folder.join(&prefix)?.list().await? {
+            let inner = folder.join(&prefix)?;
+            let identity = inner.identity().map(|identity| identity.0);
+            // A link may lead back up.
+            if identity.is_some_and(|identity| above.contains(&identity)) {
+                continue;
+            }
+            listed.extend(identity);
+            for entry in inner.list().await? {
                 let path = format!("{prefix}{}", entry.name);
                 if entry.is_folder { prefixes.push(path + "/") } else { paths.push(path) }
             }
+            limits::PLANES.check(paths.len() + prefixes.len()).map_err(|cause| folder.error(cause))?;
         }
+        above.extend(listed);
         if let Some(input) = detect_files(folder, &paths).await? {
             return Ok(input);
         }

@@ -25,7 +25,7 @@ mod zarr;
 
 use std::sync::Arc;
 
-use brickyard_pyramid::{Source, SourceError, units};
+use brickyard_pyramid::{Source, SourceError, limits, panics, units};
 
 use crate::{array::ArraySource, store::Location};
 pub use crate::{
@@ -46,7 +46,8 @@ type Result<T, E = SourceError> = std::result::Result<T, E>;
 /// If it is missing, damaged or of a kind that is not supported.
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
     let location = Location::parse(input, &options.remote)?;
-    let mut image = detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await?;
+    let opening = async { detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await };
+    let mut image = location.contain(opening).await?;
     options.apply(&mut image).map_err(|cause| location.error(cause))?;
     Ok(Arc::new(ArraySource::new(image, location)?.with_stamps(options.digest())?))
 }
@@ -56,7 +57,8 @@ pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>>
 /// # Errors
 /// As for [`open`].
 pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
-    detect::detect(&Location::parse(input, &options.remote)?, options).await?.names().await
+    let location = Location::parse(input, &options.remote)?;
+    location.contain(async { detect::detect(&location, options).await?.names().await }).await
 }
 
 /// All the bytes of a file, which may have at most `most`.

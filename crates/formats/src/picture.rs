@@ -10,9 +10,10 @@ use image::{
 
 use crate::{
     Result,
-    array::{ArrayLevel, Axis, Block, BlockReader, Image, MAX_CHUNK_BYTES},
-    codecs::{Failure, jpeg},
+    array::{ArrayLevel, Axis, Block, BlockReader, Image},
+    codecs::{Failure, Frame, jpeg},
     element::{ByteOrder, Element},
+    limits,
     store::{File, Locations},
 };
 
@@ -49,7 +50,11 @@ pub async fn open(file: File, format: ImageFormat) -> Result<Image> {
 }
 
 fn decoder(bytes: &[u8], format: ImageFormat) -> ImageResult<impl ImageDecoder> {
-    ImageReader::with_format(Cursor::new(bytes), format).into_decoder()
+    // This bounds what it unpacks beside the pixels, such as a colour profile.
+    let (mut reader, mut beside) = (ImageReader::with_format(Cursor::new(bytes), format), image::Limits::default());
+    beside.max_alloc = Some(limits::HEADER_BYTES.most);
+    reader.limits(beside);
+    reader.into_decoder()
 }
 
 impl Picture {
@@ -66,9 +71,11 @@ impl Picture {
 
     fn decode(&self, packed: &[u8]) -> Result<Samples, Failure> {
         let (width, height) = self.size;
+        let samples = if self.color.has_color() { 3 } else { 1 };
+        let frame = Frame { width: width.into(), max_height: height.into(), samples, sample_bytes: 1 };
         let decoded = match self.format {
             // `image` would pad a JPEG that is cut off.
-            ImageFormat::Jpeg => match jpeg::decode(packed, width.into(), height.into(), false)? {
+            ImageFormat::Jpeg => match jpeg::decode(packed, frame, false)? {
                 pixels if self.color.has_color() => RgbImage::from_raw(width, height, pixels).map(DynamicImage::from),
                 pixels => GrayImage::from_raw(width, height, pixels).map(DynamicImage::from),
             },
@@ -90,7 +97,7 @@ impl BlockReader for Picture {
 
     fn read<'a>(&'a self, _level: usize, _bounds: &'a [Range<u64>]) -> BoxFuture<'a, Result<Block>> {
         Box::pin(async move {
-            let samples = self.decode(&self.file.read_up_to(0, MAX_CHUNK_BYTES).await?);
+            let samples = self.decode(&self.file.read_all(limits::CHUNK_BYTES).await?);
             let samples =
                 samples.map_err(|cause| self.file.error(format_args!("it is damaged or cut off: {cause}")))?;
             Ok(Block { shape: self.shape(), samples })

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, UVec3};
 
-use crate::{Region, SampleType};
-
-/// The most voxels along one axis.
-pub const MAX_EXTENT: u32 = 1 << 30;
+use crate::{Region, SampleType, limits};
 
 /// The shape, placement and meaning of a source's data.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -22,6 +19,8 @@ pub struct Metadata {
     pub channels: Vec<ChannelInfo>,
     /// How many consecutive channels share a chunk, and so are decoded together.
     pub channels_per_chunk: u32,
+    /// What one read decodes, where a stored chunk holds more than is delivered: other time points, or padding.
+    pub decoded_bytes: u64,
     /// Full resolution first.
     pub levels: Vec<StoredLevel>,
     /// What [`Self::max_level`] gives for each level. It may be shorter than `levels`.
@@ -108,6 +107,14 @@ impl StoredLevel {
         Self { extent, chunk, scale: DVec3::ONE, offset: DVec3::ZERO }
     }
 
+    /// Writers round sizes and misplace centres, so this allows far more than that.
+    fn lies_over(&self, full: UVec3) -> bool {
+        let (full, span) = (full.as_dvec3(), self.extent.as_dvec3() * self.scale);
+        let is_near = self.offset.cmplt(2.0 * full + self.scale) & (self.offset + span).cmpgt(-full - self.scale);
+        let is_like = (4.0 * (span + self.scale)).cmpge(full) & self.scale.cmple(DVec3::splat(u32::MAX.into()));
+        (is_near & is_like).all()
+    }
+
     /// The levels of what is computed on demand: each half the one before, until no side is longer than `top`.
     pub fn halvings(extent: UVec3, top: u32) -> Vec<Self> {
         let halved = |finer: &Self| {
@@ -138,6 +145,7 @@ impl Metadata {
             times: 1,
             channels: vec![ChannelInfo::default()],
             channels_per_chunk: 1,
+            decoded_bytes: 0,
             levels,
             max_levels: Vec::new(),
             world_from_voxel: DAffine3::IDENTITY,
@@ -175,7 +183,8 @@ impl Metadata {
     pub fn chunk_bytes(&self, level: usize) -> u64 {
         let StoredLevel { extent, chunk, .. } = self.levels[level];
         let voxel_bytes = (self.channel_group(0).len() * self.sample_type.bytes()) as u64;
-        chunk.map_or(0, |chunk| Region::whole(chunk.min(extent)).count().saturating_mul(voxel_bytes))
+        let delivered = |chunk: UVec3| Region::whole(chunk.min(extent)).count().saturating_mul(voxel_bytes);
+        chunk.map_or(0, |chunk| delivered(chunk).max(self.decoded_bytes))
     }
 
     /// Checks what the engine relies on.
@@ -186,15 +195,18 @@ impl Metadata {
         if self.levels.is_empty() || self.channels.is_empty() || self.times == 0 || self.channels_per_chunk == 0 {
             return Err("it holds no data".into());
         }
+        limits::LEVELS.check(self.levels.len())?;
+        limits::CHANNELS.check(self.channels.len())?;
         for (index, level) in self.levels.iter().enumerate() {
             if level.extent.min_element() == 0 || level.chunk.is_some_and(|chunk| chunk.min_element() == 0) {
                 return Err(format!("level {index} has an axis of length 0"));
             }
-            if level.extent.max_element() > MAX_EXTENT {
-                return Err(format!("level {index} has an axis longer than the limit of {MAX_EXTENT} voxels"));
-            }
+            limits::SIDE.check(level.extent.max_element())?;
             if !(level.scale.is_finite() && level.scale.min_element() > 0.0 && level.offset.is_finite()) {
                 return Err(format!("level {index} has a scale or translation that is not a usable number"));
+            }
+            if !level.lies_over(self.extent()) {
+                return Err(format!("the scale or translation of level {index} does not put it over level 0"));
             }
         }
         if self.levels[0].scale != DVec3::ONE || self.levels[0].offset != DVec3::ZERO {
@@ -203,6 +215,9 @@ impl Metadata {
         let squareness = self.world_from_voxel.matrix3.determinant().abs() / self.spacing().element_product();
         if !(self.world_from_voxel.is_finite() && squareness > 1e-6) {
             return Err("its voxel spacing or orientation is zero, flat or not a number".into());
+        }
+        if self.colors.palette.as_ref().is_some_and(|palette| !(1..=256).contains(&palette.len())) {
+            return Err("its palette does not have 1 to 256 colours".into());
         }
         if !(self.rescale.slope.is_normal() && self.rescale.intercept.is_finite()) {
             return Err("its slope or intercept is not a usable number".into());

@@ -1,9 +1,10 @@
 //! A source with a name.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::sync::Arc;
 
-use brickyard_pyramid::{Grid, Metadata, PageShape, Pyramid, Read, Reduction, Region, Samples, Source, SourceError};
-use futures::FutureExt;
+use brickyard_pyramid::{
+    Grid, Metadata, PageShape, Pyramid, Read, Reduction, Region, Samples, Source, SourceError, panics,
+};
 
 /// This many decoded bytes take about as long as a frame or two, from a disk and from a server.
 const QUICK_BYTES: u64 = 64 << 20;
@@ -81,10 +82,8 @@ impl Dataset {
     /// If it did not, or failed.
     pub async fn read(&self, read: Read) -> Result<Samples, SourceError> {
         let expected = (self.metadata().sample_type, read.region.count() as usize * read.channels.len());
-        let failed = |_| SourceError::new(self.name(), format!("its decoder failed at voxel {}", read.region.start));
         // A decoder that panics on a corrupt chunk must not leave the renderer waiting for it.
-        let reading = AssertUnwindSafe(async { self.source.read(read.clone()).await });
-        let samples = reading.catch_unwind().await.map_err(failed)??;
+        let samples = panics::contain(|| self.name().into(), async { self.source.read(read).await }).await?;
         if (samples.sample_type(), samples.len()) != expected {
             let (got, wanted) = (samples.sample_type().name(), expected.0.name());
             let cause = format!("a read gave {} {got} values instead of {} {wanted}", samples.len(), expected.1);

@@ -23,9 +23,9 @@ pub mod serve;
 mod start;
 mod style;
 mod task;
-mod wire;
 
 pub use app::Viewer;
+use brickyard_wire as wire;
 pub use opening::Opening;
 pub use platform::Machine;
 #[cfg(not(target_family = "wasm"))]

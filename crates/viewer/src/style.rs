@@ -1,5 +1,6 @@
 //! The look of the interface, and the few widgets that all its parts share.
 
+pub use brickyard_wire::short_name;
 use eframe::egui::{self, Color32, RichText, Stroke, Ui};
 
 pub const ACCENT: Color32 = Color32::from_rgb(236, 150, 72);
@@ -95,10 +96,4 @@ pub fn color_button(ui: &mut Ui, name: &str, color: [f32; 3]) -> Option<[f32; 3]
     let mut bytes = [red, green, blue];
     let response = ui.color_edit_button_srgb(&mut bytes).on_hover_text(name);
     response.changed().then(|| bytes.map(|part| f32::from(part) / 255.0))
-}
-
-/// The last part of a path or URL.
-pub fn short_name(input: &str) -> String {
-    let name = brickyard::formats::display_name(input);
-    name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default().into()
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Seek, Write};
 
-use crate::{Error, Picture};
+use crate::{Error, Picture, source::limits};
 
 /// The keyword of the text chunk.
 const KEYWORD: &str = "brickyard scene";
@@ -46,7 +46,10 @@ pub fn scene_of_png(reader: impl BufRead + Seek) -> Result<String, Error> {
     let unreadable = |error: png::DecodingError| Error::Scene(error.to_string());
     let reader = png::Decoder::new(reader).read_info().map_err(unreadable)?;
     let chunk = reader.info().utf8_text.iter().find(|chunk| chunk.keyword == KEYWORD);
-    let chunk =
-        chunk.ok_or_else(|| Error::Scene("this picture carries no scene; an editor may have removed it".into()))?;
+    let mut chunk = chunk
+        .ok_or_else(|| Error::Scene("this picture carries no scene; an editor may have removed it".into()))?
+        .clone();
+    let too_long = |_| Error::Scene(format!("its scene is damaged, or {}", limits::HEADER_BYTES.refusal()));
+    chunk.decompress_text_with_limit(limits::HEADER_BYTES.most as usize).map_err(too_long)?;
     chunk.get_text().map_err(unreadable)
 }

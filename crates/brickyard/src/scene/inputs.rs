@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Scene, Transform};
 use crate::{
-    Dataset, Error,
+    Dataset, Error, MAX_VOLUMES,
     auto::placement,
     formats::{OpenOptions, RemoteOptions, display_name, list_images},
     open_with,
@@ -98,6 +98,9 @@ impl Scene {
             let remote = if input.contains("://") { remote.clone() } else { RemoteOptions::default() };
             OpenOptions { remote, ..open.clone().unwrap_or_default() }
         };
+        if self.volumes.len() >= MAX_VOLUMES {
+            return Err(Error::Scene(format!("it has more than the limit of {MAX_VOLUMES} volumes")));
+        }
         let own = options(&self.open, input);
         let mut datasets = vec![open(input.into(), own.clone()).await?];
         for volume in &self.volumes {

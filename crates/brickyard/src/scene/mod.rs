@@ -15,7 +15,11 @@ pub use self::{
     values::{Axis, Color, LabelId, Lens, ScaleBar, SceneColorMap, Side, Transform},
 };
 pub use crate::film::Film;
-use crate::{Detail, Error, Lighting, MAX_CHANNELS, Mode, source::Metadata, world::Light};
+use crate::{
+    Detail, Error, Lighting, MAX_CHANNELS, Mode,
+    source::{Metadata, limits},
+    world::Light,
+};
 
 /// Those of a camera in space.
 pub(crate) const CAMERA_KEYS: [&str; 10] = [
@@ -103,6 +107,7 @@ impl Scene {
     /// # Errors
     /// If it is not JSON, or has an unknown key or a value of the wrong kind. The message says where.
     pub fn from_json(text: &str) -> Result<Self, Error> {
+        limits::HEADER_BYTES.check(text.len()).map_err(Error::Scene)?;
         let mut json = serde_json::Deserializer::from_str(text);
         let scene = serde_path_to_error::deserialize(&mut json).map_err(|error| error.to_string());
         // A later version's keys are unknown here, and that is not what to tell the user.

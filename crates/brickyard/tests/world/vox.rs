@@ -112,7 +112,7 @@ fn an_export_comes_back_the_same_and_says_what_it_drops() {
 fn bad_files_are_errors() {
     let message = |bytes| read(bytes).err().unwrap().to_string();
     assert!(message(nested("3")).contains("rotation"));
-    assert!(message(file(&[model(), transform(0, 0, 0, &[])])).contains("cycle"));
+    assert!(message(file(&[model(), transform(0, 0, 0, &[])])).contains("circle"));
     assert!(message(b"not a file of voxels".into()).contains("not a .vox"));
     let (whole, mut random) = (nested("4"), Random(4));
     assert!((0..whole.len()).all(|len| read(whole[..len].into()).is_err()));

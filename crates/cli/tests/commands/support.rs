@@ -32,6 +32,14 @@ pub fn succeed(folder: &Path, line: &str) -> Vec<u8> {
     output.stdout
 }
 
+/// Runs it with at most 512 MiB of memory and 20 seconds on a core, past which the system ends it.
+pub fn run_capped(folder: &Path, line: &str) -> Output {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", r#"ulimit -d 524288 && ulimit -t 20 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_brickyard")]);
+    shell.args(line.split(' ')).args(["--ram", "256MiB", "--threads", "2"]).current_dir(folder);
+    shell.output().expect("the command starts")
+}
+
 /// The one error message, which must come with exit code 1 and no result.
 pub fn message(output: Output) -> String {
     let stderr = String::from_utf8_lossy(&output.stderr).into_owned();

@@ -10,6 +10,7 @@ use crate::{
     Result,
     compression::{Compression, unpack},
     element::{ByteOrder, Element},
+    limits,
     store::{File, Locations},
 };
 
@@ -49,6 +50,9 @@ impl FlatArray {
     pub fn into_image(self, axes: Vec<Axis>) -> Result<Image> {
         if self.packing == Packing::Plain {
             self.file.range(self.offset, self.bytes())?;
+        } else {
+            let unpacked = self.offset.saturating_add(self.bytes());
+            limits::UNPACKED_BYTES.check(unpacked).map_err(|cause| self.file.error(cause))?;
         }
         let (levels, sample_type) = (vec![ArrayLevel::full(self.shape.clone(), None)], self.element.sample_type());
         Ok(Image::new(axes, levels, sample_type, FlatReader { array: self, unpacked: OnceCell::new() }))

@@ -20,9 +20,6 @@ pub use self::{
 };
 use crate::{Result, store::Locations};
 
-/// The most bytes that one chunk may have, packed or decoded, since it is held in memory as a whole.
-pub const MAX_CHUNK_BYTES: u64 = 2 << 30;
-
 /// What an axis means. The order is that of a [`brickyard_pyramid::Source`], slowest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Axis {

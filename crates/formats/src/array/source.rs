@@ -7,16 +7,14 @@ use glam::{DVec3, UVec3};
 use itertools::Itertools;
 
 use super::{
-    ArrayLevel, Axis, Block, Image, MAX_CHUNK_BYTES,
+    ArrayLevel, Axis, Block, Image,
     copy::{Walk, copy_box},
     count, flat, lengths, strides,
 };
 use crate::{
-    Result,
+    Result, limits,
     store::{Digest, Location},
 };
-
-const MAX_CHANNELS: u64 = 1 << 16;
 
 pub struct ArraySource {
     image: Image,
@@ -114,11 +112,13 @@ impl Source for ArraySource {
     }
 
     fn read(&self, read: Read) -> BoxFuture<'_, Result<Samples>> {
-        Box::pin(self.gather(read))
+        Box::pin(self.input.contain(self.gather(read)))
     }
 
     fn fetch_bounds(&self, read: Read) -> BoxFuture<'_, Result<Option<ValueRange>>> {
-        Box::pin(async move { self.image.reader.value_range(read.level, &self.bounds(&read)).await })
+        Box::pin(
+            self.input.contain(async move { self.image.reader.value_range(read.level, &self.bounds(&read)).await }),
+        )
     }
 
     fn grain(&self, level: usize) -> Option<UVec3> {
@@ -157,18 +157,21 @@ fn describe(image: &Image) -> Result<Metadata, String> {
         return Err(format!("it has two axes that both stand for {axis}"));
     }
     let channel_count = image.length(Axis::Channel).saturating_mul(image.length(Axis::Sample));
-    if channel_count > MAX_CHANNELS {
-        return Err(format!("it has {channel_count} channels, and the limit is {MAX_CHANNELS}"));
-    }
-    let times = u32::try_from(image.length(Axis::Time)).map_err(|_| "it has more than 2³² time points")?;
+    limits::CHANNELS.check(channel_count)?;
+    limits::TIMES.check(image.length(Axis::Time))?;
     let chunks = image.levels.iter().map(|level| chunk_shape(image, level)).collect_vec();
     let levels = chunks.iter().enumerate().map(|(index, chunk)| stored_level(image, index, chunk)).try_collect()?;
 
     let mut metadata = Metadata::new(image.sample_type, levels);
     metadata.max_levels = image.max_levels.clone();
-    metadata.times = times;
+    metadata.times = image.length(Axis::Time) as u32;
+    let stored = image.levels.iter().filter_map(|level| level.chunk.as_deref());
+    metadata.decoded_bytes = stored.map(|chunk| count(chunk) * image.sample_type.bytes() as u64).fold(0, u64::max);
     metadata.channels = image.channels.clone();
     metadata.channels.resize(channel_count as usize, Default::default());
+    for channel in &mut metadata.channels {
+        channel.window.take_if(|[low, high]| !(*high - *low).is_normal());
+    }
     let together = |axis| image.position(axis).map_or(1, |position| chunks[0][position].min(image.length(axis)));
     let whole_pixels = together(Axis::Sample) == image.length(Axis::Sample);
     metadata.channels_per_chunk =
@@ -194,10 +197,7 @@ fn stored_level(image: &Image, index: usize, chunk: &[u64]) -> Result<StoredLeve
             return Err(format!("level {index} differs from level 0 in the length of axis {}", axis.letter()));
         }
     }
-    let bytes = count(chunk).saturating_mul(image.sample_type.bytes() as u64);
-    if bytes > MAX_CHUNK_BYTES {
-        return Err(format!("level {index} is stored in pieces of {bytes} bytes, and the limit is {MAX_CHUNK_BYTES}"));
-    }
+    limits::CHUNK_BYTES.check(count(chunk).saturating_mul(image.sample_type.bytes() as u64))?;
     let positions = Axis::SPACE.map(|axis| image.position(axis));
     let sides =
         |all: &[u64]| UVec3::from(positions.map(|at| at.map_or(1, |at| all[at].try_into().unwrap_or(u32::MAX))));

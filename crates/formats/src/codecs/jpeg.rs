@@ -5,12 +5,13 @@ use zune_jpeg::{
     zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
 };
 
-use super::Failure;
+use super::{Failure, Frame};
 
-/// Decodes to grey or RGB. The picture must be `width` wide and at most `max_height` high.
+/// Decodes to grey or RGB.
 ///
 /// `holds_rgb` is for a container that knows the components to be RGB, where the stream would pass for YCbCr.
-pub fn decode(packed: &[u8], width: u64, max_height: u64, holds_rgb: bool) -> Result<Vec<u8>, Failure> {
+pub fn decode(packed: &[u8], frame: Frame, holds_rgb: bool) -> Result<Vec<u8>, Failure> {
+    let Frame { width, max_height, samples, sample_bytes } = frame;
     // Unless it is strict, the decoder pads a stream that is cut off.
     let options = DecoderOptions::default()
         .set_strict_mode(true)
@@ -26,6 +27,9 @@ pub fn decode(packed: &[u8], width: u64, max_height: u64, holds_rgb: bool) -> Re
         Some(ColorSpace::YCbCr) if holds_rgb => ColorSpace::YCbCr,
         _ => ColorSpace::RGB,
     };
+    if (output.num_components() as u64, 1) != (samples, sample_bytes) {
+        return Err("its JPEG data has other samples than were announced".into());
+    }
     decoder.set_options(options.jpeg_set_out_colorspace(output));
     Ok(decoder.decode()?)
 }

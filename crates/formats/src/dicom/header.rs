@@ -1,6 +1,6 @@
 //! The attributes of a DICOM file, up to its pixel data.
 
-use std::{collections::HashMap, io::Cursor};
+use std::{cell::OnceCell, collections::HashMap, io::Cursor};
 
 use dicom_core::{DataDictionary, PrimitiveValue, Tag, VR};
 use dicom_dictionary_std::{StandardDataDictionary, tags, uids};
@@ -10,7 +10,7 @@ use dicom_parser::{
     dataset::{LazyDataToken, lazy_read::LazyDataSetReader},
 };
 
-use crate::{Result, codecs::Failure, element::ByteOrder, store::File};
+use crate::{Result, codecs::Failure, element::ByteOrder, limits, store::File};
 
 const PREAMBLE_BYTES: usize = 128;
 /// Longer values are tables and private blobs, which are of no use here.
@@ -32,28 +32,52 @@ fn has_preamble(head: &[u8]) -> bool {
     head.get(PREAMBLE_BYTES..).is_some_and(|rest| rest.starts_with(b"DICM"))
 }
 
-type Attributes = HashMap<Tag, PrimitiveValue>;
+type Attributes = HashMap<Tag, Attribute>;
+
+/// Each of a million frames may ask for it, so it is converted once.
+struct Attribute {
+    value: PrimitiveValue,
+    text: OnceCell<String>,
+    numbers: OnceCell<Vec<f64>>,
+}
+
+impl Attribute {
+    fn new(value: PrimitiveValue) -> Self {
+        Self { value, text: OnceCell::new(), numbers: OnceCell::new() }
+    }
+
+    fn text(&self) -> &str {
+        self.text.get_or_init(|| self.value.to_str().trim_matches([' ', '\0']).into())
+    }
+
+    fn numbers(&self) -> &[f64] {
+        let are_finite = |numbers: &Vec<f64>| numbers.iter().all(|number| number.is_finite());
+        self.numbers.get_or_init(|| self.value.to_multi_float64().ok().filter(are_finite).unwrap_or_default())
+    }
+}
 
 #[derive(Default)]
 pub struct Header {
     pub syntax: String,
     pub order: ByteOrder,
-    /// Where the value of the pixel data begins.
-    pub pixels: u64,
+    /// Where the value of the pixel data begins. A report or an index has none.
+    pub pixels: Option<u64>,
+    /// The length of that value, unless it is in fragments.
+    pub pixel_bytes: Option<u64>,
     /// With the functional groups that all frames share.
     common: Attributes,
     per_frame: Vec<Attributes>,
 }
 
 impl Header {
-    /// `None` for a file without a picture, such as a report or an index. `is_whole` says that no more bytes follow.
-    pub fn parse(bytes: &[u8], is_whole: bool) -> Result<Option<Self>, Failure> {
+    /// `is_whole` says that no more bytes follow.
+    pub fn parse(bytes: &[u8], is_whole: bool) -> Result<Self, Failure> {
         let mut start = if has_preamble(bytes) { PREAMBLE_BYTES + 4 } else { 0 };
         let mut header = Self::default();
         while bytes[start..].starts_with(&[2, 0]) {
             start += header.read(&bytes[start..], true, Until::FirstValue)?.ok_or(CUT_OFF)?;
         }
-        header.syntax = header.text(tags::TRANSFER_SYNTAX_UID);
+        header.syntax = header.text(tags::TRANSFER_SYNTAX_UID).into();
         if header.syntax == uids::DEFLATED_EXPLICIT_VR_LITTLE_ENDIAN {
             return Err("its transfer syntax, deflated, is not supported".into());
         }
@@ -61,8 +85,8 @@ impl Header {
         // The first attribute shows whether types are spelled out, which the syntax may omit or misstate.
         let is_explicit = bytes.get(start + 4..start + 6).ok_or(CUT_OFF)?.iter().all(u8::is_ascii_uppercase);
         match header.read(&bytes[start..], is_explicit, Until::Pixels)? {
-            Some(len) => Ok(Some(Self { pixels: (start + len) as u64, ..header })),
-            None if is_whole && header.number(tags::ROWS).is_none() => Ok(None),
+            Some(len) => Ok(Self { pixels: Some((start + len) as u64), ..header }),
+            None if is_whole && header.number(tags::ROWS).is_none() => Ok(header),
             None => Err("it is cut off, or has no integer pixel data".into()),
         }
     }
@@ -74,9 +98,12 @@ impl Header {
         let mut reader = LazyDataSetReader::new_with_ts(Cursor::new(bytes), &syntax)?;
         let mut sequences = Vec::new();
         loop {
+            limits::NESTING.check(sequences.len())?;
+            limits::PLANES.check(self.per_frame.len())?;
             let Some(token) = reader.advance() else { return Ok(None) };
             match token.map_err(|cause| format!("its header is damaged or cut off: {cause}"))? {
                 LazyDataToken::ElementHeader(element) if element.tag == tags::PIXEL_DATA && sequences.is_empty() => {
+                    self.pixel_bytes = element.len.get().map(u64::from);
                     break;
                 }
                 LazyDataToken::PixelSequenceStart if sequences.is_empty() => break,
@@ -100,7 +127,7 @@ impl Header {
                     let value = LazyDataToken::LazyValue { header, decoder };
                     let is_useful = header.tag.group() % 2 == 0 && (1..=MAX_VALUE_BYTES).contains(&header.len.0);
                     match self.owner(&sequences).filter(|_| is_useful) {
-                        Some(owner) => drop(owner.insert(header.tag, value.into_value()?)),
+                        Some(owner) => drop(owner.insert(header.tag, Attribute::new(value.into_value()?))),
                         None => value.skip()?,
                     }
                     if until == Until::FirstValue {
@@ -124,8 +151,14 @@ impl Header {
         }
     }
 
-    pub fn text(&self, tag: Tag) -> String {
-        self.common.get(&tag).map(|value| value.to_str().trim_matches([' ', '\0']).into()).unwrap_or_default()
+    pub fn text(&self, tag: Tag) -> &str {
+        self.common.get(&tag).map_or("", Attribute::text)
+    }
+
+    /// What kind of object it is.
+    pub fn class(&self) -> &str {
+        let classes = [tags::MEDIA_STORAGE_SOP_CLASS_UID, tags::SOP_CLASS_UID].map(|tag| self.text(tag));
+        classes.into_iter().find(|class| !class.is_empty()).unwrap_or_default()
     }
 
     pub fn number(&self, tag: Tag) -> Option<f64> {
@@ -133,10 +166,9 @@ impl Header {
     }
 
     /// A frame's own values, or else the common ones; none if there are neither.
-    pub fn numbers(&self, frame: usize, tag: Tag) -> Vec<f64> {
+    pub fn numbers(&self, frame: usize, tag: Tag) -> &[f64] {
         let value = self.per_frame.get(frame).and_then(|own| own.get(&tag)).or(self.common.get(&tag));
-        let numbers = value.and_then(|value| value.to_multi_float64().ok());
-        numbers.filter(|numbers| numbers.iter().all(|number| number.is_finite())).unwrap_or_default()
+        value.map_or(&[], Attribute::numbers)
     }
 
     pub fn describes_each_frame(&self) -> bool {

@@ -8,14 +8,16 @@ use dicom_dictionary_std::{tags, uids};
 use super::header::{EXPLICIT_BIG_ENDIAN, Header};
 use crate::{
     Result,
-    array::MAX_CHUNK_BYTES,
-    codecs::{Failure, jpeg, jpeg2000, packbits},
+    codecs::{Failure, Frame, jpeg, jpeg2000, packbits},
     element::{ByteOrder, Element},
+    limits,
     store::{File, Location},
 };
 
 const ITEM: [u8; 4] = [0xfe, 0xff, 0x00, 0xe0];
 const RLE_HEADER_BYTES: usize = 64;
+/// Some writers pad their pixel data. Much more than that means that its rows, columns or frames are wrong.
+const MOST_PADDING: u64 = 1024;
 
 /// What the frames of one image have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -68,7 +70,7 @@ fn coding(syntax: &str) -> Result<Coding, String> {
 }
 
 impl PixelData {
-    pub fn new(header: &Header, location: Location) -> Result<Self, String> {
+    pub fn new(header: &Header, start: u64, location: Location) -> Result<Self, String> {
         let integer = |tag, default: u32| header.number(tag).map_or(default, |number| number as u32);
         let (coding, bits) = (coding(&header.syntax)?, integer(tags::BITS_ALLOCATED, 0));
         let sample_type = match (bits, integer(tags::PIXEL_REPRESENTATION, 0) == 1) {
@@ -85,7 +87,7 @@ impl PixelData {
             return Err("8-bit samples in the retired big-endian syntax are not supported".into());
         }
         let colors = header.text(tags::PHOTOMETRIC_INTERPRETATION);
-        let samples = match (colors.as_str(), coding) {
+        let samples = match (colors, coding) {
             ("" | "MONOCHROME1" | "MONOCHROME2", _) => 1,
             ("RGB", _) | ("YBR_FULL" | "YBR_FULL_422", Coding::Jpeg) | ("YBR_RCT" | "YBR_ICT", Coding::Jpeg2000) => 3,
             _ => return Err(format!("its colours, {colors}, are not supported")),
@@ -109,7 +111,7 @@ impl PixelData {
             frames: frames.max(1),
             bits_stored,
             high_bit,
-            start: header.pixels,
+            start,
             coding,
             order: header.order,
             is_planar: integer(tags::PLANAR_CONFIGURATION, 0) == 1,
@@ -122,10 +124,18 @@ impl PixelData {
         rows * columns * samples * sample_type.bytes() as u64
     }
 
-    /// Refuses a file that is too short for its frames.
-    pub fn check_length(&self, file: &File) -> Result<()> {
-        let least = if self.coding == Coding::Native { self.frame_bytes() } else { 8 };
-        file.range(self.start, self.frames.saturating_mul(least)).map(drop)
+    /// Refuses a file that is too short for its frames, or says otherwise of their length.
+    pub fn check_length(&self, header: &Header, file: &File) -> Result<()> {
+        let is_native = self.coding == Coding::Native;
+        let needed = self.frames.saturating_mul(if is_native { self.frame_bytes() } else { 8 });
+        file.range(self.start, needed)?;
+        let fits = |bytes: u64| {
+            bytes.checked_sub(needed).is_some_and(|more| more <= MOST_PADDING.max(self.frame_bytes() / 16))
+        };
+        if is_native && !header.pixel_bytes.is_some_and(fits) {
+            return Err(file.error(format_args!("its pixel data does not have the {needed} bytes that its sizes make")));
+        }
+        Ok(())
     }
 
     pub async fn open(&self) -> Result<OpenPixels> {
@@ -168,9 +178,7 @@ impl PixelData {
             None => file.read(self.start + frame * self.frame_bytes(), self.frame_bytes()).await?,
             Some(ranges) => {
                 let len: u64 = ranges.iter().map(|range| range.end - range.start).sum();
-                if len > MAX_CHUNK_BYTES {
-                    return Err(file.error(format_args!("frame {frame} exceeds the limit of {MAX_CHUNK_BYTES} bytes")));
-                }
+                limits::CHUNK_BYTES.check(len).map_err(|cause| file.error(cause))?;
                 let mut packed = vec![0; len as usize];
                 file.read_into(ranges, &mut packed).await?;
                 packed
@@ -185,15 +193,16 @@ impl PixelData {
     fn decode(&self, packed: Vec<u8>) -> Result<Samples, Failure> {
         let Format { rows, columns, samples, sample_type } = self.format;
         let (pixels, size) = ((rows * columns) as usize, sample_type.bytes());
+        let frame = Frame { width: columns, max_height: rows, samples, sample_bytes: size as u64 };
         let (bytes, order) = match self.coding {
             Coding::Native if self.is_planar => {
                 (interleave(&packed.chunks(pixels * size).collect::<Vec<_>>(), size), self.order)
             }
             Coding::Native => (packed, self.order),
             Coding::Rle => (decode_rle(&packed, pixels, samples as usize * size)?, ByteOrder::Big),
-            Coding::Jpeg => (jpeg::decode(&packed, columns, rows, self.holds_rgb)?, ByteOrder::NATIVE),
+            Coding::Jpeg => (jpeg::decode(&packed, frame, self.holds_rgb)?, ByteOrder::NATIVE),
             Coding::LosslessJpeg => (jpeg::decode_lossless(&packed, columns, rows)?, ByteOrder::NATIVE),
-            Coding::Jpeg2000 => (jpeg2000::decode(&packed, columns, rows, size)?, ByteOrder::Little),
+            Coding::Jpeg2000 => (jpeg2000::decode(&packed, frame)?, ByteOrder::Little),
         };
         if bytes.len() as u64 != self.frame_bytes() {
             return Err(format!("it holds {} bytes instead of {}", bytes.len(), self.frame_bytes()).into());

@@ -15,11 +15,9 @@ use super::{
     pixels::{Format, PixelData},
 };
 use crate::{
-    Result,
+    Result, limits,
     store::{File, Location},
 };
-
-const MAX_FRAMES: u64 = 1 << 20;
 
 pub struct Frame {
     pub pixels: Arc<PixelData>,
@@ -55,25 +53,55 @@ struct Sorter {
     instances: HashSet<String>,
     /// Files that are whole, but of a kind that is not supported, by the series that they belong to.
     refused: Vec<(String, SourceError)>,
+    /// Of the files that hold pictures.
+    likenesses: HashSet<Likeness>,
+    frames: u64,
+}
+
+/// What tells that a file without a picture is a slice that was cut off, rather than a report or a note.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness {
+    Class(String),
+    /// Without its digits.
+    Name(String),
+}
+
+impl Likeness {
+    fn of_name(location: &Location) -> Self {
+        Self::Name(location.name().replace(|letter: char| letter.is_ascii_digit(), ""))
+    }
 }
 
 /// The series among `files`, largest first. Files that are not DICOM pictures are passed over.
 pub async fn find(files: &[Location]) -> Result<Vec<Series>> {
-    let mut sorter = Sorter::default();
+    let (mut sorter, mut passed_over) = (Sorter::default(), Vec::new());
     for (number, location) in files.iter().enumerate() {
         let file = location.open().await?;
         if !is_dicom(&file).await? {
             if location.name().to_lowercase().ends_with(".dcm") {
                 return Err(file.error("it is not a DICOM file"));
             }
+            passed_over.push((location, Likeness::of_name(location)));
             continue;
         }
-        if let Some(header) = file.parse_head(|bytes| Header::parse(bytes, bytes.len() as u64 == file.size())).await? {
-            sorter.add(number, &file, &header)?;
+        let header = file.parse_head(|bytes| Header::parse(bytes, bytes.len() as u64 == file.size())).await?;
+        let class = Likeness::Class(header.class().into());
+        match header.pixels {
+            Some(start) => {
+                sorter.likenesses.extend([class, Likeness::of_name(location)]);
+                sorter.add(number, &file, &header, start)?;
+            }
+            None => passed_over.push((location, class)),
         }
     }
+    if let Some((location, _)) = passed_over.iter().find(|(_, likeness)| sorter.likenesses.contains(likeness)) {
+        return Err(
+            location.error("it looks like a slice of this folder, but is damaged or cut off before its pixel data")
+        );
+    }
     // An unsupported screenshot beside a scan does no harm, but one among its slices would leave a hole.
-    let is_needed = |uid: &String| sorter.series.is_empty() || sorter.by_uid.keys().any(|(known, _)| known == uid);
+    let known: HashSet<_> = sorter.by_uid.keys().map(|(uid, _)| uid).collect();
+    let is_needed = |uid: &String| sorter.series.is_empty() || known.contains(uid);
     if let Some((_, error)) = sorter.refused.iter().find(|(uid, _)| is_needed(uid)) {
         return Err(error.clone());
     }
@@ -82,19 +110,18 @@ pub async fn find(files: &[Location]) -> Result<Vec<Series>> {
 }
 
 impl Sorter {
-    fn add(&mut self, number: usize, file: &File, header: &Header) -> Result<()> {
-        let (uid, instance) = (header.text(tags::SERIES_INSTANCE_UID), header.text(tags::SOP_INSTANCE_UID));
-        let pixels = match PixelData::new(header, file.location.clone()) {
+    fn add(&mut self, number: usize, file: &File, header: &Header, start: u64) -> Result<()> {
+        let (uid, instance) = (header.text(tags::SERIES_INSTANCE_UID).to_string(), header.text(tags::SOP_INSTANCE_UID));
+        let pixels = match PixelData::new(header, start, file.location.clone()) {
             Ok(pixels) => Arc::new(pixels),
             Err(cause) => {
                 self.refused.push((uid, file.error(cause)));
                 return Ok(());
             }
         };
-        pixels.check_length(file)?;
-        if pixels.frames > MAX_FRAMES {
-            return Err(file.error(format_args!("it has more than the limit of {MAX_FRAMES} frames")));
-        }
+        pixels.check_length(header, file)?;
+        self.frames += pixels.frames;
+        limits::PLANES.check(self.frames).map_err(|cause| file.error(cause))?;
         // A second copy of a file. Anonymisers may give all files one identifier, so the position must match too.
         if !instance.is_empty()
             && !self.instances.insert(format!(
@@ -110,7 +137,7 @@ impl Sorter {
         for index in 0..pixels.frames as usize {
             let own = Series::of(header, index, pixels.format);
             let first = |tag| header.numbers(index, tag).first().copied();
-            let mut position = vectors(&header.numbers(index, tags::IMAGE_POSITION_PATIENT)).map(|[position]| position);
+            let mut position = vectors(header.numbers(index, tags::IMAGE_POSITION_PATIENT)).map(|[position]| position);
             if !header.describes_each_frame() && index > 0 {
                 let depth = offsets
                     .get(index)
@@ -129,6 +156,7 @@ impl Sorter {
                 Some(&known) => self.series[known].frames.push(frame),
                 None => {
                     candidates.push(self.series.len());
+                    limits::DICOM_ORIENTATIONS.check(candidates.len()).map_err(|cause| file.error(cause))?;
                     self.series.push(Series { frames: vec![frame], ..own });
                 }
             }
@@ -157,7 +185,7 @@ impl Series {
                 .into(),
             frames: Vec::new(),
             format,
-            directions: vectors(&header.numbers(frame, tags::IMAGE_ORIENTATION_PATIENT))
+            directions: vectors(header.numbers(frame, tags::IMAGE_ORIENTATION_PATIENT))
                 .filter(|[row, column]| row.cross(*column).length() > 0.5),
             spacing,
             thickness: [tags::SPACING_BETWEEN_SLICES, tags::SLICE_THICKNESS]

@@ -9,8 +9,7 @@ use ::gltf::{
 };
 use brickyard_pyramid::mesh::{Mesh, Vertex};
 use glam::{Affine2, Vec2, Vec3};
-
-const MAX_VERTICES: usize = 1 << 26;
+use itertools::Itertools;
 
 /// The library panics on any other. Indices have no semantic.
 fn has_its_type(semantic: Option<Semantic>, accessor: &Accessor<'_>) -> bool {
@@ -44,9 +43,9 @@ pub fn append(mesh: &mut Mesh, primitive: &Primitive<'_>, buffers: &[Vec<u8>]) -
         if accessor.view().and_then(end) != Some(true) {
             return Err(format!("accessor {} reaches past the end of its data", accessor.index()));
         }
-        if (mesh.vertices.len() + mesh.indices.len() / 6).saturating_add(accessor.count() / 6) > MAX_VERTICES {
-            return Err(format!("it has more than the limit of {MAX_VERTICES} vertices"));
-        }
+    }
+    if !primitive.attributes().map(|(_, accessor)| accessor.count()).all_equal() {
+        return Err("the attributes of a part differ in their number of vertices".into());
     }
     let (reader, first) = (primitive.reader(|buffer| Some(&buffers[buffer.index()][..])), mesh.vertices.len());
     let bare =

@@ -2,22 +2,21 @@
 
 mod geometry;
 mod resources;
+mod scene;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
 use ::gltf::{Document, Gltf, material::AlphaMode, texture::WrappingMode};
 use brickyard_pyramid::mesh::{Alpha, Material, Mesh, Part, Wrap};
-use glam::{DAffine3, Mat4};
 
-use self::resources::Resources;
+use self::{
+    resources::Resources,
+    scene::{Placed, placed_meshes},
+};
 use crate::{
-    RemoteOptions, Result,
-    array::MAX_CHUNK_BYTES,
+    RemoteOptions, Result, limits,
     store::{Location, display_name},
 };
-
-/// Nodes may be shared, so a small file could stand for endless parts.
-const MAX_NODES: usize = 1 << 20;
 
 /// Whether an input is named as a glTF file is.
 pub fn is_mesh(input: &str) -> bool {
@@ -30,13 +29,18 @@ pub fn is_mesh(input: &str) -> bool {
 /// If it or a file that it names is missing, damaged or needs an extension that is not supported.
 pub async fn open_mesh(input: &str, remote: &RemoteOptions) -> Result<Mesh> {
     let location = Location::parse(input, remote)?;
+    location.contain(read_mesh(&location)).await
+}
+
+async fn read_mesh(location: &Location) -> Result<Mesh> {
     let file = location.open().await?;
-    let bytes = file.read_up_to(0, MAX_CHUNK_BYTES).await?;
+    let bytes = file.read_all(limits::MESH_BYTES).await?;
     let refuse = |cause: String| location.error(format_args!("it is not usable glTF: {cause}"));
     let Gltf { document, blob } = parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).map_err(refuse)?;
     drop(bytes);
+    let placed = placed_meshes(&document).map_err(refuse)?;
     let resources = Resources::load(file, &document, blob).await?;
-    let (mut mesh, textures) = read_scene(&document, &resources.buffers).map_err(refuse)?;
+    let (mut mesh, textures) = read_parts(&placed, &resources.buffers).map_err(refuse)?;
     for (image, wrap) in textures {
         mesh.textures.push((resources.image(&document, image).await?, wrap));
     }
@@ -66,29 +70,20 @@ fn parse(bytes: &[u8]) -> Result<Gltf, String> {
 /// The index of an image, and how it wraps.
 type Texture = (usize, [Wrap; 2]);
 
-fn read_scene(document: &Document, buffers: &[Vec<u8>]) -> Result<(Mesh, Vec<Texture>), String> {
-    let scene = document.default_scene().or(document.scenes().next()).ok_or("it has no scene")?;
+fn read_parts(placed: &[Placed<'_>], buffers: &[Vec<u8>]) -> Result<(Mesh, Vec<Texture>), String> {
     let (mut mesh, mut textures, mut read) = (Mesh::default(), Vec::new(), HashMap::new());
-    let mut pending: Vec<_> = scene.nodes().map(|node| (node, DAffine3::IDENTITY)).collect();
-    for visited in 0.. {
-        let Some((node, parent)) = pending.pop() else { break };
-        if visited + pending.len() + mesh.parts.len() > MAX_NODES {
-            return Err(format!("its scene goes in a circle, or has more than {MAX_NODES} nodes"));
-        }
-        let placed = parent * DAffine3::from_mat4(Mat4::from_cols_array_2d(&node.transform().matrix()).as_dmat4());
-        pending.extend(node.children().map(|child| (child, placed)));
-        let Some(own) = node.mesh() else { continue };
+    for (own, transform) in placed {
         for primitive in own.primitives() {
-            let indices = match read.get(&(own.index(), primitive.index())) {
-                Some(indices) => Clone::clone(indices),
-                None => geometry::append(&mut mesh, &primitive, buffers)?,
+            let (indices, material) = match read.entry((own.index(), primitive.index())) {
+                Entry::Occupied(known) => Clone::clone(known.get()),
+                Entry::Vacant(new) => {
+                    let indices = geometry::append(&mut mesh, &primitive, buffers)?;
+                    let material = (!indices.is_empty()).then(|| material(&primitive.material(), &mut textures));
+                    limits::TEXTURES.check(textures.len())?;
+                    new.insert((indices, material)).clone()
+                }
             };
-            read.insert((own.index(), primitive.index()), indices.clone());
-            // A skin's vertices are placed by its joints alone.
-            let transform = if node.skin().is_some() { DAffine3::IDENTITY } else { placed };
-            if !indices.is_empty() {
-                mesh.parts.push(Part { indices, transform, material: material(&primitive.material(), &mut textures) });
-            }
+            mesh.parts.extend(material.map(|material| Part { indices, transform: *transform, material }));
         }
     }
     if mesh.parts.is_empty() { Err("its scene has no triangles".into()) } else { Ok((mesh, textures)) }

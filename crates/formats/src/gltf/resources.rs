@@ -8,8 +8,8 @@ use brickyard_pyramid::{BoxFuture, Source};
 
 use crate::{
     OpenOptions, Result,
-    array::{ArraySource, MAX_CHUNK_BYTES},
-    detect, picture,
+    array::ArraySource,
+    detect, limits, picture,
     store::{File, Location, Object, Version},
 };
 
@@ -25,13 +25,21 @@ enum Found {
 
 impl Resources {
     pub async fn load(file: File, document: &Document, mut blob: Option<Vec<u8>>) -> Result<Self> {
+        // Many of them may name the same bytes.
+        let pictures =
+            document.as_json().images.iter().filter_map(|image| document.views().nth(image.buffer_view?.value()));
+        let lengths = [
+            document.buffers().map(|buffer| buffer.length()).fold(0, usize::saturating_add),
+            pictures.map(|view| view.length()).fold(0, usize::saturating_add),
+        ];
+        limits::MESH_BYTES.check(lengths[0].max(lengths[1])).map_err(|cause| file.error(cause))?;
         let mut resources = Self { file, buffers: Vec::new() };
         for buffer in document.buffers() {
             let bytes = match buffer.source() {
                 buffer::Source::Bin => blob.take().unwrap_or_default(),
                 buffer::Source::Uri(uri) => match resources.find(uri)? {
                     Found::Inline(bytes) => bytes,
-                    Found::Beside(location) => location.open().await?.read_up_to(0, MAX_CHUNK_BYTES).await?,
+                    Found::Beside(location) => location.open().await?.read_up_to(0, buffer.length() as u64).await?,
                 },
             };
             if bytes.len() < buffer.length() {

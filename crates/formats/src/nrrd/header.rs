@@ -19,7 +19,10 @@ impl Header {
     /// Reads up to the first empty line, or to the end.
     pub fn parse(bytes: &[u8]) -> Self {
         let mut header = Self { fields: HashMap::new(), len: 0 };
-        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        // Values may begin with either byte, so the first line says which one ends a line.
+        let first_end = bytes.iter().copied().skip_while(|byte| !b"\r\n".contains(byte));
+        let is_bare = first_end.take_while(|byte| b"\r\n".contains(byte)).all(|byte| byte == b'\r');
+        for line in bytes.split_inclusive(|&byte| byte == if is_bare { b'\r' } else { b'\n' }) {
             header.len += line.len() as u64;
             let line = String::from_utf8_lossy(line.trim_ascii());
             if line.is_empty() {

@@ -12,18 +12,15 @@ use crate::{
     array::{Axis, FlatArray, Image, Packing},
     compression::Compression,
     element::{ByteOrder, Element},
+    limits::NRRD_HEADER_BYTES,
     store::File,
     units,
 };
 
-const MAX_HEADER_BYTES: u64 = 1 << 20;
-
 pub async fn open(file: File) -> Result<Image> {
     let refuse = |cause: String| file.error(cause);
-    let header = Header::parse(&file.read_up_to(0, MAX_HEADER_BYTES).await?);
-    if header.len == MAX_HEADER_BYTES {
-        return Err(refuse(format!("its header is longer than the limit of {MAX_HEADER_BYTES} bytes")));
-    }
+    let header = Header::parse(&file.read_up_to(0, NRRD_HEADER_BYTES.most + 1).await?);
+    NRRD_HEADER_BYTES.check(header.len).map_err(refuse)?;
     let (data, start) = match header.text("data file") {
         None => (file.clone(), header.len),
         Some(name) if name.split_whitespace().next() == Some("LIST") || (name.contains('%') && name.contains(' ')) => {
@@ -45,7 +42,7 @@ pub async fn open(file: File) -> Result<Image> {
 
 async fn skip_lines(file: &File, start: u64, lines: usize) -> Result<u64> {
     let Some(last) = lines.checked_sub(1) else { return Ok(start) };
-    let bytes = file.read_up_to(start, MAX_HEADER_BYTES).await?;
+    let bytes = file.read_up_to(start, NRRD_HEADER_BYTES.most).await?;
     let end = bytes.iter().zip(start + 1..).filter(|&(&byte, _)| byte == b'\n').nth(last);
     end.map(|(_, next)| next)
         .ok_or_else(|| file.error(format_args!("it lacks the {lines} lines that are to be skipped")))

@@ -3,7 +3,7 @@
 use std::{
     fmt::Display,
     ops::Range,
-    path::is_separator,
+    path::{Component, Path, is_separator},
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -18,9 +18,12 @@ use super::{
     Digest, Entry, Object, Prefetch, RemoteOptions, Store, Version, display_name, local::LocalStore, stale,
     stamp::Ledger, witness::Witness,
 };
-use crate::Result;
+use crate::{
+    Result,
+    limits::{self, Limit},
+    panics,
+};
 
-const MAX_HEAD_BYTES: u64 = 64 << 20;
 const VERSIONS_AT_ONCE: usize = 256;
 
 /// Locations that are worked out as they are needed, since a level can have millions.
@@ -91,7 +94,9 @@ impl Location {
     /// A path below this folder. Paths come from metadata, so one that leads elsewhere is refused.
     pub fn join(&self, path: &str) -> Result<Self> {
         let parts = || path.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
-        if path.starts_with(['/', '\\']) || parts().any(|part| part == "..") {
+        // On Windows, a drive's letter is no plain name either.
+        let is_name = |part: &str| Path::new(part).components().all(|part| matches!(part, Component::Normal(_)));
+        if path.starts_with(['/', '\\']) || path.contains("://") || !parts().all(is_name) {
             return Err(self.error(format_args!("the path \"{path}\" leads out of this folder")));
         }
         let mut joined = self.clone();
@@ -111,6 +116,16 @@ impl Location {
 
     pub fn error(&self, cause: impl Display) -> SourceError {
         SourceError::new(self.store.describe(&self.key), cause)
+    }
+
+    /// Runs something in which a library might panic over this input's content.
+    pub async fn contain<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        panics::contain(|| self.store.describe(&self.key), work).await
+    }
+
+    /// The same for all paths and links that lead to it. What is missing may have none.
+    pub fn identity(&self) -> Option<Digest> {
+        self.store.identity(&self.key).ok().map(|identity| Digest::default().bytes(identity))
     }
 
     pub fn bytes_read(&self) -> u64 {
@@ -255,10 +270,16 @@ impl File {
             head.extend(self.read_up_to(known, (3 * known).max(16 << 10)).await?);
             match parse(&head) {
                 Ok(header) => return Ok(header),
-                Err(_) if (head.len() as u64) < self.size().min(MAX_HEAD_BYTES) => {}
-                Err(cause) => return Err(self.error(cause)),
+                Err(cause) if head.len() as u64 == self.size() => return Err(self.error(cause)),
+                Err(_) if (head.len() as u64) < limits::HEADER_BYTES.most => {}
+                Err(cause) => return Err(self.error(format_args!("{cause}, or {}", limits::HEADER_BYTES.refusal()))),
             }
         }
+    }
+
+    pub async fn read_all(&self, limit: Limit) -> Result<Vec<u8>> {
+        limit.check(self.size()).map_err(|cause| self.error(cause))?;
+        self.read(0, self.size()).await
     }
 
     /// As `read`, but stops at the end of the file.

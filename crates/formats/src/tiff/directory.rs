@@ -2,11 +2,8 @@
 
 use std::{collections::HashSet, ops::Range};
 
-use crate::{Result, element::ByteOrder, store::File};
+use crate::{Result, element::ByteOrder, limits, store::File};
 
-/// The most directories in a file, and planes in an image.
-pub const MAX_PLANES: u64 = 1 << 22;
-const MAX_VALUE_BYTES: u64 = 256 << 20;
 /// Holds most directories, which saves a second read.
 const FIRST_READ_BYTES: u64 = 512;
 
@@ -111,7 +108,7 @@ impl Container {
     }
 
     pub fn chain(&self) -> Chain<'_> {
-        Chain { container: self, next: self.first, seen: HashSet::new() }
+        Chain { container: self, next: self.first, seen: HashSet::new(), bytes: 0 }
     }
 }
 
@@ -119,6 +116,8 @@ pub struct Chain<'a> {
     container: &'a Container,
     next: u64,
     seen: HashSet<u64>,
+    /// Of the entries so far.
+    bytes: u64,
 }
 
 impl Chain<'_> {
@@ -126,14 +125,14 @@ impl Chain<'_> {
         if self.next == 0 {
             return Ok(None);
         }
-        if !self.seen.insert(self.next) || self.seen.len() as u64 > MAX_PLANES {
-            return Err(self
-                .container
-                .file
-                .error(format_args!("its directories form a loop, or exceed the limit of {MAX_PLANES}")));
+        let file = &self.container.file;
+        // Directories that lie over each other would take far longer to read than the file is long.
+        if !self.seen.insert(self.next) || self.bytes > file.size() {
+            return Err(file.error("its directories form a loop, or overlap"));
         }
+        limits::PLANES.check(self.seen.len()).map_err(|cause| file.error(cause))?;
         let directory = self.container.directory(self.next).await?;
-        self.next = directory.next;
+        (self.next, self.bytes) = (directory.next, self.bytes + directory.entries.len() as u64);
         Ok(Some(directory))
     }
 }
@@ -167,9 +166,7 @@ impl Directory {
         let entry = self.entry(tag).filter(|entry| values.end <= entry.count);
         let Entry { size, count, field } =
             entry.ok_or_else(|| file.error(format_args!("its {tag:?} tag is missing or too short")))?;
-        if count.saturating_mul(size) > MAX_VALUE_BYTES {
-            return Err(file.error(format_args!("its {tag:?} tag is larger than the limit of {MAX_VALUE_BYTES} bytes")));
-        }
+        limits::TABLE_BYTES.check(count.saturating_mul(size)).map_err(|cause| file.error(cause))?;
         let (start, len) = (values.start * size, (values.end - values.start) * size);
         if count * size <= field.len() as u64 {
             return Ok(field[start as usize..][..len as usize].to_vec());
@@ -202,7 +199,13 @@ impl Directory {
     }
 
     pub async fn description(&self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.bytes(Tag::Description).await?).trim_end_matches('\0').into())
+        self.start_of_description(u64::MAX).await
+    }
+
+    pub async fn start_of_description(&self, most: u64) -> Result<String> {
+        let len = self.count(Tag::Description).min(most);
+        let bytes = if len == 0 { Vec::new() } else { self.value_bytes(Tag::Description, 0..len).await? };
+        Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').into())
     }
 
     /// The width and height of a pixel, in whatever unit the file means.

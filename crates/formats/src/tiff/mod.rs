@@ -9,6 +9,7 @@ mod page;
 mod planes;
 mod segment;
 mod series;
+mod xml;
 
 use serde_json::Value;
 
@@ -23,6 +24,7 @@ use self::{
 use crate::{
     Result,
     array::{Axis, FlatArray, Image, Packing, count},
+    limits,
     store::File,
     units,
 };
@@ -154,6 +156,7 @@ fn is_print_resolution(pixel: f64, unit: &str) -> bool {
 fn shaped_axes(description: &str, first: &Page) -> Option<Vec<(Axis, u64)>> {
     let shaped: Value = serde_json::from_str(description).ok()?;
     let mut shape: Vec<u64> = serde_json::from_value(shaped["shape"].clone()).ok()?;
+    limits::NESTING.check(shape.len()).ok()?;
     let plane = count(&[first.shape.samples, first.shape.height, first.shape.width]);
     shape.truncate((0..shape.len()).rfind(|&start| count(&shape[start..]) == plane)?);
     let letters = shaped["axes"].as_str().unwrap_or_default().chars().take(shape.len());

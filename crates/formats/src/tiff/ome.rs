@@ -7,18 +7,18 @@ use itertools::Itertools;
 use roxmltree::{Document, Node};
 
 use super::{
-    directory::{Container, MAX_PLANES},
+    directory::Container,
     page::Shape,
     planes::{Plane, Planes},
+    xml,
 };
 use crate::{
     Result,
     array::{Axis, Image, count},
+    limits,
     store::Location,
     units,
 };
-
-const MAX_COMPANION_BYTES: u64 = 256 << 20;
 
 pub struct Ome {
     xml: String,
@@ -37,7 +37,9 @@ fn attribute<T: FromStr>(node: Node, name: &str) -> Option<T> {
 
 impl Ome {
     pub async fn find(description: &str, location: &Location) -> Result<Option<Self>> {
-        if !(description.trim_start().starts_with('<') && description.contains("OME>")) {
+        if !(description.trim_start().starts_with('<')
+            && ["<OME ", "OME>"].iter().any(|mark| description.contains(mark)))
+        {
             return Ok(None);
         }
         let mut ome = Self { xml: description.into(), location: location.clone(), uuid: None };
@@ -56,15 +58,14 @@ impl Ome {
                 let container = Container::new(file).await?;
                 container.directory(container.first).await?.description().await?
             } else {
-                String::from_utf8_lossy(&file.read_up_to(0, MAX_COMPANION_BYTES).await?).into()
+                String::from_utf8_lossy(&file.read_all(limits::TABLE_BYTES).await?).into()
             };
         }
         Ok(Some(ome))
     }
 
     fn parse(&self) -> Result<Document<'_>> {
-        Document::parse(&self.xml)
-            .map_err(|cause| self.location.error(format_args!("its OME-XML is not valid: {cause}")))
+        xml::parse(&self.xml).map_err(|cause| self.location.error(format_args!("its OME-XML is not valid: {cause}")))
     }
 
     pub fn spans_files(&self) -> Result<bool> {
@@ -124,11 +125,12 @@ impl Ome {
             })
         };
         let sizes = letters.iter().map(size).collect_vec();
-        if !(1..=MAX_PLANES).contains(&count(&sizes)) {
-            return Err(refuse(format!("gives no planes, or more than the limit of {MAX_PLANES}")));
+        if count(&sizes) == 0 {
+            return Err(refuse("gives no planes".into()));
         }
+        limits::PLANES.check(count(&sizes)).map_err(|cause| self.location.error(cause))?;
 
-        let mut planes = vec![None; count(&sizes) as usize];
+        let (mut planes, mut named) = (vec![None; count(&sizes) as usize], 0);
         let (mut files, mut known) = (vec![self.location.clone()], HashMap::new());
         for data in children(pixels, "TiffData") {
             let elsewhere =
@@ -141,12 +143,18 @@ impl Ome {
                 files.push(self.location.parent().join(name)?);
             }
             let first_along = |letter| attribute(data, &format!("First{letter}")).unwrap_or(0u32);
+            // An acquisition that was stopped lists planes beyond its sizes. They must not wrap round onto others.
+            if letters.iter().zip(&sizes).any(|(letter, &size)| u64::from(first_along(letter)) >= size) {
+                continue;
+            }
             let first = letters
                 .iter()
                 .zip(&sizes)
                 .fold(0, |plane, (letter, size)| plane * size + u64::from(first_along(letter)));
             let directory = attribute::<u32>(data, "IFD");
             let count = attribute(data, "PlaneCount").unwrap_or(if directory.is_some() { 1 } else { usize::MAX });
+            named += count.min(planes.len() - first as usize);
+            limits::PLANES.check(named / 2).map_err(|cause| self.location.error(cause))?;
             for (plane, position) in
                 planes.iter_mut().skip(first as usize).take(count).zip(directory.unwrap_or(0) as usize..)
             {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use brickyard_pyramid::{SampleType, Samples};
+use itertools::Itertools;
 
 use super::{
     directory::{Directory, Tag},
@@ -10,8 +11,9 @@ use super::{
 };
 use crate::{
     Result,
-    array::{MAX_CHUNK_BYTES, Walk, copy_box, count},
+    array::{Walk, copy_box, count},
     element::Element,
+    limits,
 };
 
 /// Thin strips are read several at a time, to at least this size.
@@ -100,6 +102,13 @@ impl Page {
         if directory.integer(Tag::TileDepth, 1).await? != 1 || directory.integer(Tag::FillOrder, 1).await? != 1 {
             return Err(refuse("volumetric tiles and a reversed fill order are not supported".into()));
         }
+        for tag in [Tag::BitsPerSample, Tag::SampleFormat] {
+            let count = directory.count(tag).min(shape.samples);
+            if count > 1 && !directory.integers(tag, 0..count).await?.iter().all_equal() {
+                return Err(refuse("samples of different types in one pixel are not supported".into()));
+            }
+        }
+        limits::JPEG_TABLE_BYTES.check(directory.count(Tag::JpegTables)).map_err(refuse)?;
         let is_tiled = directory.count(Tag::TileOffsets) > 0;
         let strip_height = directory.integer(Tag::RowsPerStrip, shape.height).await?.min(shape.height);
         let segment_height = directory.integer(Tag::TileLength, strip_height).await?;
@@ -119,13 +128,8 @@ impl Page {
             return Err(refuse("a size in one of its directories is zero or out of range".into()));
         }
         let page = Self { directory, shape, colors, encoding, segment_height, is_tiled };
-        if count(&page.chunk()).saturating_mul(page.encoding.element.bytes()) > MAX_CHUNK_BYTES {
-            return Err(page
-                .directory
-                .container
-                .file
-                .error(format_args!("a strip or tile exceeds the limit of {MAX_CHUNK_BYTES} bytes")));
-        }
+        let bytes = count(&page.chunk()).saturating_mul(page.encoding.element.bytes());
+        limits::CHUNK_BYTES.check(bytes).map_err(|cause| page.directory.container.file.error(cause))?;
         Ok(page)
     }
 
@@ -211,9 +215,11 @@ impl Page {
         if len == 0 && self.is_tiled {
             return Ok(None);
         }
-        if start == 0 || len > MAX_CHUNK_BYTES {
-            return Err(file.error(format_args!("strip or tile {index} has no valid offset and length")));
+        if start == 0 {
+            return Err(file.error(format_args!("strip or tile {index} has no valid offset")));
         }
+        file.range(start, len)?;
+        let len = len.min(limits::packed_bytes(self.segment_height.saturating_mul(self.encoding.row_bytes())));
         let values = self.encoding.decode(file.read(start, len).await?, rows.end - skipped, self.segment_height);
         let values = values
             .map_err(|cause| file.error(format_args!("the strip or tile at byte {start} is damaged: {cause}")))?;

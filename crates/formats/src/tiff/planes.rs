@@ -13,6 +13,7 @@ use crate::{
     Result,
     array::{ArrayLevel, Axis, Block, BlockReader, Image, cells, lengths},
     cache::Cache,
+    limits,
     store::{Location, Locations},
 };
 
@@ -64,6 +65,7 @@ impl Planes {
                 break;
             }
             reader.shapes.push(shape);
+            limits::LEVELS.check(reader.shapes.len()).map_err(|cause| reader.container.file.error(cause))?;
             let chunk = Some([&vec![1; stacked.len()][..], &reader.page(0, level).await?.chunk()].concat());
             let shape = [&stacked[..], &[shape.samples, shape.height, shape.width]].concat();
             levels.push(match levels.last() {

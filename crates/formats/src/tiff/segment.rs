@@ -1,13 +1,14 @@
 //! Decoding a strip or tile.
 
-use std::io::Read;
-
 use brickyard_pyramid::Samples;
 
 use crate::{
-    codecs::{Failure, jpeg, jpeg2000, packbits},
+    codecs::{Failure, Frame, jpeg, jpeg2000, packbits, read_stream},
     element::{ByteOrder, Element},
 };
+
+/// Some writers fill a picture's only strip up to their usual height.
+const MOST_PADDING: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Compression {
@@ -81,6 +82,9 @@ impl Encoding {
             return Ok(self.element.decode(bytes, ByteOrder::Little));
         }
         if self.bits != 8 * size as u64 {
+            if self.predictor != 1 {
+                return Err(format!("a predictor on samples of {} bits is not supported", self.bits).into());
+            }
             let values =
                 bytes.chunks_exact(row_bytes).flat_map(|row| unpack_bits(row, self.bits as usize).take(row_values));
             return Ok(if size == 1 {
@@ -109,25 +113,30 @@ impl Encoding {
 
     fn decompress(&self, packed: Vec<u8>, max_rows: u64, row_bytes: usize) -> Result<Vec<u8>, Failure> {
         let most = max_rows as usize * row_bytes;
-        // Asking for one byte more makes the decoder reach its checksum.
-        let read = |decoder: &mut dyn Read| {
-            let mut bytes = Vec::with_capacity(most + 1);
-            decoder.take(most as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        let frame = Frame {
+            width: self.width,
+            max_height: max_rows,
+            samples: self.samples,
+            sample_bytes: self.element.bytes(),
         };
         Ok(match self.compression {
             Compression::None => packed,
-            Compression::Deflate => read(&mut flate2::bufread::ZlibDecoder::new(&packed[..]))?,
-            Compression::Zstd => read(&mut zstd::Decoder::with_buffer(&packed[..])?.single_frame())?,
+            Compression::Deflate => {
+                read_stream(flate2::bufread::ZlibDecoder::new(&packed[..]), most as u64, MOST_PADDING)?
+            }
+            Compression::Zstd => {
+                read_stream(zstd::Decoder::with_buffer(&packed[..])?.single_frame(), most as u64, MOST_PADDING)?
+            }
             Compression::PackBits => packbits::decode(&packed, most),
             Compression::Lzw => lzw(&packed, most)?,
-            Compression::Jpeg2000 => jpeg2000::decode(&packed, self.width, max_rows, self.element.bytes() as usize)?,
+            Compression::Jpeg2000 => jpeg2000::decode(&packed, frame)?,
             Compression::Jpeg => {
                 // The shared tables are a stream of their own: its end marker and the segment's start marker go.
                 let stream = match (&self.jpeg_tables[..], &packed[..]) {
                     ([tables @ .., _, _], [_, _, scan @ ..]) => [tables, scan].concat(),
                     _ => packed,
                 };
-                jpeg::decode(&stream, self.width, max_rows, self.holds_rgb)?
+                jpeg::decode(&stream, frame, self.holds_rgb)?
             }
         })
     }

@@ -10,6 +10,8 @@ use crate::Result;
 
 const REDUCED: u64 = 1;
 const MASK: u64 = 4;
+/// A role is named on the first or second line of a description.
+const ROLE_BYTES: u64 = 1024;
 
 /// The directories of one shape.
 pub struct Series {
@@ -39,7 +41,8 @@ pub async fn find(container: &Container) -> Result<Vec<Series>> {
         let (is_reduced, is_tiled) = (kind & REDUCED != 0, directory.count(Tag::TileOffsets) > 0);
         let index = *known.entry((shape, is_tiled)).or_insert(all.len());
         if index == all.len() {
-            let description = if index == 0 { String::new() } else { directory.description().await? };
+            let description =
+                if index == 0 { String::new() } else { directory.start_of_description(ROLE_BYTES).await? };
             let role =
                 ["label", "macro"].into_iter().find(|role| description.lines().any(|line| line.starts_with(role)));
             all.push(Series { directories: Vec::new(), levels: Vec::new(), shape, is_reduced, is_tiled, role });

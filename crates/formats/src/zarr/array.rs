@@ -15,6 +15,7 @@ use zarrs::{
 
 use super::{
     Node,
+    codecs::bounded,
     extension::{self, RangeLayout},
     items,
 };
@@ -23,10 +24,9 @@ use crate::{
     array::count,
     codecs::Failure,
     element::{ByteOrder, Element},
+    limits,
     store::Location,
 };
-
-const MAX_INDEX_BYTES: u64 = 256 << 20;
 
 pub struct ZarrArray {
     pub location: Location,
@@ -36,7 +36,7 @@ pub struct ZarrArray {
     pub element: Element,
     pub sharding: Option<Sharding>,
     array: Array<()>,
-    codecs: Arc<CodecChain>,
+    codecs: CodecChain,
     /// The codecs are little-endian bytes, then zstd.
     plain_zstd: bool,
     options: CodecOptions,
@@ -94,6 +94,8 @@ impl ZarrArray {
             codecs = Arc::new(CodecChain::from_metadata(&configuration.codecs)?);
             innermost = &only["configuration"]["codecs"];
         }
+        limits::CHUNK_BYTES.check(count(&chunk).saturating_mul(element.bytes()))?;
+        let codecs = bounded(&codecs)?;
         let plain_zstd = matches!(items(innermost), [bytes, zstd]
             if bytes["name"] == "bytes" && bytes["configuration"]["endian"] == "little" && zstd["name"] == "zstd");
         let location = node.location.witnessed_by(node.location.join(node.array_document())?);
@@ -143,10 +145,8 @@ impl Sharding {
             return Err(format!("its chunks of {chunk:?} do not divide its shards of {shard:?}").into());
         }
         let chunks_per_shard: Vec<u64> = shard.iter().zip(&chunk).map(|(shard, chunk)| shard / chunk).collect();
-        if count(&chunks_per_shard) > MAX_INDEX_BYTES / 16 {
-            return Err(format!("the index of a shard is larger than the limit of {MAX_INDEX_BYTES} bytes").into());
-        }
-        let index_codecs = CodecChain::from_metadata(&configuration.index_codecs)?;
+        limits::TABLE_BYTES.check(count(&chunks_per_shard).saturating_mul(size_of::<[u64; 2]>() as u64))?;
+        let index_codecs = bounded(&CodecChain::from_metadata(&configuration.index_codecs)?)?;
         let (shape, fill) = (index_shape(&chunks_per_shard), FillValue::from(u64::MAX));
         let BytesRepresentation::FixedSize(index_bytes) =
             index_codecs.encoded_representation(&shape, &data_type::uint64(), &fill)?

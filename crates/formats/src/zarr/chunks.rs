@@ -10,8 +10,9 @@ use super::{
 };
 use crate::{
     Result,
-    array::{Block, BlockReader, MAX_CHUNK_BYTES, cells, count, lengths},
+    array::{Block, BlockReader, cells, count, lengths},
     cache::Cache,
+    limits,
     store::{File, Locations, Prefetch},
 };
 
@@ -121,8 +122,11 @@ impl ChunkReader {
             let shape = lengths(bounds);
             return Ok(Block { samples: array.filled(count(&shape)), shape });
         };
-        if len > MAX_CHUNK_BYTES {
-            return Err(file.error(format_args!("chunk {chunk:?} has {len} bytes, and the limit is {MAX_CHUNK_BYTES}")));
+        let most = limits::packed_bytes(count(&array.chunk) * array.element.bytes());
+        if len > most {
+            return Err(
+                file.error(format_args!("chunk {chunk:?} has {len} bytes, and the limit for its shape is {most}"))
+            );
         }
         let samples = array.decode(file.read(start, len).await?);
         let samples = samples.map_err(|cause| file.error(format_args!("chunk {chunk:?} is damaged: {cause}")))?;

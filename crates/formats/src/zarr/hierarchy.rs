@@ -1,21 +1,23 @@
 //! Groups and arrays, and the search for the images among them.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use futures::future::join_all;
 use serde_json::Value;
 
 use super::{extension, items, path};
 use crate::{
-    Result,
+    Result, limits,
     store::{Location, Prefetch},
 };
 
 /// The files that mark a folder as Zarr.
 pub const METADATA_FILES: [&str; 4] = ["zarr.json", ".zarray", ".zattrs", ".zgroup"];
 
-const MAX_METADATA_BYTES: u64 = 64 << 20;
-/// Ends the search where links or metadata lead in a circle.
+/// How far the search for images goes down.
 const MAX_DEPTH: usize = 8;
 /// Enough for a volume of 2048³.
 const GUESSED_LEVELS: u32 = 6;
@@ -138,6 +140,7 @@ impl Node {
             let mut series = Vec::new();
             while self.child(&series.len().to_string()).await?.is_some() {
                 series.push(series.len().to_string());
+                limits::ZARR_GROUPS.check(series.len()).map_err(|cause| self.location.error(cause))?;
             }
             Ok(series)
         }
@@ -150,10 +153,7 @@ impl Node {
 
 async fn read_json(folder: &Location, name: &str) -> Result<Option<Value>> {
     let Some(file) = folder.join(name)?.open_if_present(Prefetch::Whole).await? else { return Ok(None) };
-    if file.size() > MAX_METADATA_BYTES {
-        return Err(file.error(format_args!("it is larger than the limit of {MAX_METADATA_BYTES} bytes for metadata")));
-    }
-    let bytes = file.read(0, file.size()).await?;
+    let bytes = file.read_all(limits::HEADER_BYTES).await?;
     // Editors on Windows add a byte order mark.
     let json = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
     json.map(Some).map_err(|cause| file.error(format_args!("it is not valid JSON: {cause}")))
@@ -163,8 +163,15 @@ async fn read_json(folder: &Location, name: &str) -> Result<Option<Value>> {
 pub async fn images(root: Node, limit: usize) -> Result<Vec<(String, Node)>> {
     let location = root.location.clone();
     let (mut found, mut pending, mut root) = (Vec::new(), vec![(".".to_string(), 0)], Some(root));
+    let mut seen = HashSet::new();
     while let Some((path, depth)) = pending.pop() {
-        let node = if root.is_some() { root.take() } else { Node::read(&location.join(&path)?).await? };
+        // Links, and paths such as `./`, can lead to one folder in more ways than could ever be followed.
+        let folder = location.join(&path)?;
+        if folder.identity().is_some_and(|identity| !seen.insert(identity.0)) {
+            continue;
+        }
+        limits::ZARR_GROUPS.check(seen.len() + pending.len()).map_err(|cause| location.error(cause))?;
+        let node = if root.is_some() { root.take() } else { Node::read(&folder).await? };
         let Some(node) = node else { continue };
         if depth < MAX_DEPTH {
             let prefix = if depth == 0 { String::new() } else { format!("{path}/") };

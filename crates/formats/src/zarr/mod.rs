@@ -4,6 +4,7 @@
 
 mod array;
 mod chunks;
+mod codecs;
 pub mod extension;
 mod hierarchy;
 mod ome;

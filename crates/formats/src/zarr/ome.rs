@@ -7,13 +7,14 @@ use super::{ChunkReader, Node, ZarrArray, axis_named, extension, items, path};
 use crate::{
     Result,
     array::{ArrayLevel, Axis, Image},
-    units,
+    limits, units,
 };
 
 pub async fn open(group: &Node) -> Result<Image> {
     let multiscale = &group.ome("multiscales")[0];
     let paths = items(&multiscale["datasets"]).iter().map(|dataset| path(&dataset["path"])).collect::<Option<Vec<_>>>();
     let paths = paths.ok_or_else(|| group.location.error("one of its levels has no path"))?;
+    limits::LEVELS.check(paths.len()).map_err(|cause| group.location.error(cause))?;
     let listed = futures::future::try_join_all(paths.iter().map(|path| group.level(path)));
     let (nodes, twins) = futures::try_join!(listed, extension::open_twins(group, &paths))?;
     let arrays: Vec<_> = nodes.iter().map(ZarrArray::new).collect::<Result<_>>()?;

@@ -28,6 +28,7 @@ fn headers_as_people_save_them_give_the_same_values() {
     let files = [
         [HEADER.as_bytes(), b"\n", &data()].concat(),
         [HEADER.replace('\n', " \r\n").as_bytes(), b"# sizes: 1 1 1 \xe9\r\nsizes:=2\r\n\r\n", &data()].concat(),
+        [HEADER.replace('\n', "\r").as_bytes(), b"byte skip: 1\r\r\n", &data()].concat(),
         format!("\u{feff}{HEADER}data file: données 1.raw\nline skip: 2\nByteSkip: 3").into(),
         format!("{HEADER}datafile: ./données 1.raw\nbyte skip: -1\n").into(),
         format!("{HEADER}data file: sub/a.gz\nbyte skip: 3\n\n").replace(": raw", ": GZ").into(),

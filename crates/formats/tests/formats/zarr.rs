@@ -286,3 +286,21 @@ fn paths_cannot_lead_out_of_the_store() {
         }
     }
 }
+
+#[test]
+fn every_codec_gives_the_values_that_zarr_python_wrote() {
+    for name in ["blosc", "bz2", "crc32c", "gzip", "nested", "zlib", "zstd"] {
+        assert_ramp(&*open(fixture("zarr").join(name)), [1, 1, 2, 4, 6]);
+    }
+}
+
+#[test]
+fn a_level_that_lies_elsewhere_is_refused() {
+    for transforms in
+        [scale([1e-9; 3]), scale([1e300; 3]), placed([2.0; 3], [0.0, 0.0, 1e6]), placed([2.0; 3], [-99.0; 3])]
+    {
+        let folder = tempdir().unwrap();
+        write_image(folder.path(), &[([8; 3], Value::Null), ([4; 3], transforms)]);
+        assert_refused(folder.path(), &["level 1", "over level 0"]);
+    }
+}

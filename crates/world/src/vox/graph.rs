@@ -1,13 +1,12 @@
 //! The scene graph, which says where each model stands.
 
+use brickyard_pyramid::limits;
 use glam::IVec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunks::{Attributes, Fields};
 use crate::error::{Result, WorldError};
 
-/// Nodes can be shared, so a short file can describe an endless scene.
-const MOST_VISITS: usize = 1 << 21;
 const MOST_SHIFT: i32 = 1 << 28;
 
 /// A turn or mirror that keeps to the grid, and then a shift.
@@ -106,20 +105,19 @@ impl Graph {
 
     /// The models that are shown, in the order in which they cover each other.
     pub(super) fn placements(&self) -> Result<Vec<(usize, Transform)>> {
-        let (mut placements, mut pending, mut visits) = (Vec::new(), vec![(0, Transform::IDENTITY)], 0);
-        while let Some((id, outer)) = pending.pop() {
+        let (mut placements, mut pending, mut visits) = (Vec::new(), vec![(0, Transform::IDENTITY, 1u32)], 0);
+        while let Some((id, outer, depth)) = pending.pop() {
             let node = self.nodes.get(&id).ok_or_else(|| WorldError::Damaged(format!("node {id} is missing")))?;
             if node.is_hidden || node.layer.is_some_and(|layer| self.hidden_layers.contains(&layer)) {
                 continue;
             }
+            // Nodes can be shared, so a short file can describe an endless scene.
             visits += node.children.len();
-            let transform = outer.after(&node.transform).filter(|_| visits <= MOST_VISITS).ok_or_else(|| {
-                WorldError::Limit(
-                    "its scene graph has a cycle, or more than 2²¹ nodes, or reaches past 2²⁸ voxels".into(),
-                )
-            })?;
+            limits::GRAPH_DEPTH.check(depth).and(limits::GRAPH_NODES.check(visits)).map_err(WorldError::Limit)?;
+            let too_far = || WorldError::Limit("its scene graph reaches past the limit of 2²⁸ voxels from zero".into());
+            let transform = outer.after(&node.transform).ok_or_else(too_far)?;
             placements.extend(node.model.map(|model| (model, transform)));
-            pending.extend(node.children.iter().rev().map(|&child| (child, transform)));
+            pending.extend(node.children.iter().rev().map(|&child| (child, transform, depth + 1)));
         }
         Ok(placements)
     }

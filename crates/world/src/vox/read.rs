@@ -1,5 +1,6 @@
 //! A file into a world.
 
+use brickyard_pyramid::limits;
 use glam::IVec3;
 
 use super::{
@@ -14,11 +15,11 @@ use crate::{
     parallel,
 };
 
-const MOST_VOXELS: u64 = 1 << 34;
 /// For each brick of what is being placed, in lists that double.
 const PLACING_BYTES: u64 = 1280;
 const ROWS_A_READ: usize = 4096;
 const MOST_AT_ONCE: usize = 32;
+const NO_VOXELS: &str = "a model's size is not followed by its voxels";
 
 #[derive(Clone, Copy)]
 struct StoredModel {
@@ -65,9 +66,8 @@ pub fn read(file: &dyn Storage, options: &WorldOptions) -> Result<World> {
     });
     let mut placements = placements.collect::<Result<Vec<_>>>()?;
     placements.retain(|(model, _)| model.count > 0);
-    if placements.iter().map(|(model, _)| model.count as u64).sum::<u64>() > MOST_VOXELS {
-        return Err(WorldError::Limit("its scene places more than 2³⁴ voxels".into()));
-    }
+    let placed: u64 = placements.iter().map(|(model, _)| model.count as u64).sum();
+    limits::VOX_VOXELS.check(placed).map_err(WorldError::Limit)?;
 
     let corners = placements.iter().flat_map(|(model, transform)| {
         [IVec3::ZERO, model.size - 1]
@@ -132,20 +132,21 @@ fn outline(file: &dyn Storage) -> Result<Outline> {
         at = content_at + len as u64;
         let content = match name {
             b"XYZI" => read(content_at, len.min(4))?,
-            _ => read(content_at, len)?,
+            _ => limits::HEADER_BYTES.check(len).map_err(WorldError::Limit).and_then(|()| read(content_at, len))?,
         };
         let mut fields = Fields(&content);
         match name {
             b"MAIN" if end == 9 => end = if children == 0 { file_end } else { at + children as u64 },
             _ if end == 9 => return Err(WorldError::damaged("it has no MAIN chunk")),
             b"PACK" => outline.is_pack = true,
+            b"SIZE" if size.is_some() => return Err(WorldError::damaged(NO_VOXELS)),
             b"SIZE" => size = Some(IVec3::new(fields.int()?, fields.int()?, fields.int()?)),
             b"XYZI" => {
                 let (count, size) = (fields.count()?, size.take());
                 let size = size.filter(|size| size.min_element() >= 0 && size.max_element() <= 8 * MODEL_SIDE);
                 let size = size.ok_or_else(|| WorldError::damaged("a model has no sound size"))?;
-                if count > (len - 4) / 4 || at > file_end {
-                    return Err(WorldError::damaged("a model is cut short"));
+                if count != (len - 4) / 4 || at > file_end {
+                    return Err(WorldError::damaged("a model is cut short, or has another length than it says"));
                 }
                 outline.models.push(StoredModel { size, rows_at: content_at + 4, count });
             }
@@ -168,5 +169,5 @@ fn outline(file: &dyn Storage) -> Result<Outline> {
             _ => {}
         }
     }
-    Ok(outline)
+    if size.is_some() { Err(WorldError::damaged(NO_VOXELS)) } else { Ok(outline) }
 }

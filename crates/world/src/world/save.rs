@@ -2,6 +2,7 @@
 
 use std::{io::Write, sync::Arc};
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::{World, WorldOptions};
@@ -17,6 +18,7 @@ use crate::{
 const MAGIC: &[u8; 12] = b"BRICKYARD\r\n\x1a";
 const VERSION: u32 = 1;
 const MOST_LIST_BYTES: usize = 1 << 30;
+const MOST_LZ4_RATIO: u64 = 255;
 
 #[derive(Serialize, Deserialize)]
 struct Contents {
@@ -75,8 +77,18 @@ impl Writer<'_> {
     }
 }
 
+/// Room for a list is made before it is unpacked, so its stated size is believed only as far as LZ4 can reach.
+fn read_list(file: &dyn Storage, list: Record, most: usize) -> Result<Vec<u8>> {
+    list.read(file, list.len.saturating_mul(MOST_LZ4_RATIO).min(most as u64) as usize)
+}
+
 fn read_directory(file: &dyn Storage, grid: &Grid, directory: Record) -> Result<Vec<(BlockKey, Record)>> {
-    let rows: Vec<Listed> = bytemuck::pod_collect_to_vec(&directory.read(file, MOST_LIST_BYTES)?);
+    let bytes = read_list(file, directory, size_of::<Listed>() * grid.len())?;
+    let rows: Vec<Listed> = bytemuck::pod_collect_to_vec(&bytes);
+    let mut seen = FxHashSet::default();
+    if size_of_val(&rows[..]) != bytes.len() || !rows.iter().all(|row| seen.insert(row.block)) {
+        return Err(WorldError::damaged("a list of blocks is cut short, or names one twice"));
+    }
     let key = |row: &Listed| grid.key(row.block.try_into().ok()?);
     let rows: Option<_> = rows.iter().map(|row| Some((key(row)?, row.record))).collect();
     rows.ok_or_else(|| WorldError::damaged("a block lies out of bounds"))
@@ -127,7 +139,7 @@ impl World {
             &format!("it is of version {version}, and this brickyard reads version {VERSION}"),
         )?;
 
-        let contents = footer.read(&*file, MOST_LIST_BYTES)?;
+        let contents = read_list(&*file, footer, MOST_LIST_BYTES)?;
         let contents: Contents = serde_json::from_slice(&contents).map_err(WorldError::damaged)?;
         let generator = contents.generator.map(|name| {
             let found = generator(&name).filter(|found| found.name() == name);

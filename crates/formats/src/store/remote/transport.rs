@@ -24,7 +24,7 @@ use object_store::{
 use url::Url;
 
 use super::clients::decoded;
-use crate::{array::MAX_CHUNK_BYTES, store::stale};
+use crate::{limits, store::stale};
 
 /// A server that ignores ranges sends the whole file for each. That will do for small ones.
 const MOST_UNRANGED: u64 = 16 << 20;
@@ -128,7 +128,7 @@ impl HttpService for Transport {
         let ignored = range.filter(|_| parts.status == StatusCode::OK);
         let (most, too_long) = match ignored {
             Some(_) => (MOST_UNRANGED, "the server does not support range requests, which a file this large needs"),
-            None => (MAX_CHUNK_BYTES, "it is larger than the limit of 2 GiB for one piece"),
+            None => (limits::CHUNK_BYTES.most, "it is larger than the limit of 2 GiB for one piece"),
         };
         let stated = parts.headers.get(header::CONTENT_LENGTH).and_then(|len| len.to_str().ok()?.parse().ok());
         let mut body = body.bytes_stream().map_err(|error| HttpError::new(HttpErrorKind::Interrupted, error));

@@ -16,7 +16,7 @@ use brickyard::{
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 
-use super::{DatasetDescription, Description, Geometry, Request, VERSION};
+use super::{DatasetDescription, Description, Geometry, Request};
 
 /// Carries requests to a host, or to one of several that have the same input open.
 pub trait Line {
@@ -27,6 +27,7 @@ pub trait Line {
     fn is_distant(&self) -> bool;
 }
 
+/// The host at the end of a line.
 #[derive(Clone)]
 pub struct Far(Rc<dyn Line>);
 
@@ -77,16 +78,17 @@ impl Far {
     }
 
     async fn ask<T: DeserializeOwned>(&self, request: Request, affinity: u32) -> Result<T, String> {
-        let request = postcard::to_stdvec(&(VERSION, request)).map_err(|error| error.to_string())?;
-        postcard::from_bytes(&self.0.send(request, affinity).await?)
+        postcard::from_bytes(&self.0.send(request.encode(), affinity).await?)
             .map_err(|error| format!("an answer is damaged: {error}"))?
     }
 
+    /// As [`Survey::complete`](brickyard::Survey::complete).
     pub async fn complete(&self, scene: &Scene, size: [u32; 2], rough: bool) -> Result<Scene, Error> {
         let answer = self.ask::<String>(Request::Complete { scene: scene.to_json(), size, rough }, 0).await;
         Scene::from_json(&answer.map_err(Error::Scene)?)
     }
 
+    /// As [`Survey::histogram`](brickyard::Survey::histogram).
     pub async fn histogram(&self, dataset: usize, time: u32, channel: u32) -> Result<Histogram, Error> {
         self.ask(Request::Histogram { dataset, time, channel }, 0).await.map_err(Error::Machine)
     }

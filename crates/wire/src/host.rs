@@ -8,9 +8,9 @@ use brickyard::{
 use serde::Serialize;
 use serde_bytes::{ByteBuf, Bytes};
 
-use super::{DatasetDescription, Description, Geometry, Limited, MOST_BYTES, Request, VERSION};
-use crate::style::short_name;
+use super::{DatasetDescription, Description, Geometry, Limited, MOST_BYTES, Request, VERSION, short_name};
 
+/// An open input.
 pub struct Host {
     name: String,
     description: Vec<u8>,
@@ -24,6 +24,7 @@ fn rechunked(metadata: &Metadata) -> Metadata {
     let mut metadata = metadata.clone();
     let (usual, most) =
         if metadata.extent().z == 1 { (UVec3::new(512, 512, 1), 1024) } else { (UVec3::splat(64), 128) };
+    metadata.decoded_bytes = 0;
     for level in &mut metadata.levels {
         let suits = |chunk: UVec3| chunk.max_element() <= most && chunk.cmpge((usual / 8).min(level.extent)).all();
         level.chunk =
@@ -91,6 +92,7 @@ impl Host {
         encode(Err::<(), _>(error.to_string()))
     }
 
+    /// Any bytes get an answer.
     pub async fn answer(&self, request: &[u8]) -> Vec<u8> {
         let explain = |error: Error| match error {
             // Its place is a path on this machine.

@@ -1,6 +1,7 @@
 //! How a page reads an input that is open elsewhere: in a worker, or in `brickyard serve`.
 //!
 //! A request is the postcard of [`VERSION`] and a [`Request`]. Its answer is that of a `Result<_, String>`.
+//! This crate knows nothing of the interface, or of how the bytes travel.
 
 #[cfg(target_family = "wasm")]
 pub mod client;
@@ -17,14 +18,15 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 /// Raise its first number with every change to these types.
-const VERSION: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+pub const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 /// Of what a page has to hold in one piece: a world's save, a texture that is stored whole, or a download.
 pub const MOST_BYTES: u64 = 1 << 30;
 
 /// Datasets go by their places. Scenes go as JSON.
 #[derive(Serialize, Deserialize)]
-enum Request {
-    /// For a [`Description`].
+#[expect(missing_docs, reason = "the fields are the arguments of `Survey`'s methods")]
+pub enum Request {
+    /// For all that a page is told of the input.
     Describe,
     /// For the bytes of the samples.
     Read(usize, Read),
@@ -43,6 +45,19 @@ enum Request {
         time: u32,
         channel: u32,
     },
+}
+
+impl Request {
+    /// As it is sent.
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(&(VERSION, self)).unwrap_or_default()
+    }
+}
+
+/// The last part of a path or URL.
+pub fn short_name(input: &str) -> String {
+    let name = brickyard::formats::display_name(input);
+    name.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default().into()
 }
 
 /// All that a page is told of an input, apart from its pixels.

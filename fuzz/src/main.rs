@@ -1,0 +1,34 @@
+//! One fuzzer for all the parsers, so that it links once. `PARSER` names one, and its seeds are written to `SEEDS`.
+
+#![no_main]
+
+mod parsers;
+
+use std::{env, fs, panic, path::Path, sync::LazyLock};
+
+use parsers::{PARSERS, Parser};
+
+/// A panic in one of these is reported as an error of the file, wherever that can be done.
+const DECODERS: [&str; 8] = ["dicom-", "gltf-", "hayro-", "image-", "jpeg-decoder-", "png-", "zarrs", "zune-"];
+
+static PARSER: LazyLock<&Parser> = LazyLock::new(|| {
+    let name = env::var("PARSER").unwrap_or_default();
+    let names = PARSERS.map(|parser| parser.name);
+    PARSERS.iter().find(|parser| parser.name == name).unwrap_or_else(|| panic!("PARSER must be one of {names:?}"))
+});
+
+fn start() {
+    let folder = env::var("SEEDS").expect("SEEDS names a folder");
+    for (number, seed) in (PARSER.seeds)().into_iter().enumerate() {
+        fs::write(Path::new(&folder).join(format!("seed-{number}")), seed).expect("the folder can be written");
+    }
+    let abort = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        let is_decoder = |file: &str| file.split('/').any(|part| DECODERS.iter().any(|name| part.starts_with(name)));
+        if !(brickyard::source::panics::is_contained() && panic.location().is_some_and(|at| is_decoder(at.file()))) {
+            abort(panic);
+        }
+    }));
+}
+
+libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| drop((PARSER.run)(bytes)));
