@@ -1,38 +1,48 @@
 //! How much detail the interactive view gives up to fit its budget.
 
-/// Three steps make one level, so each step roughly halves the voxels of a volume in view.
-pub(crate) const STEPS_PER_LEVEL: u32 = 3;
+/// Steps are small, so that a moving view can sharpen without a burst of loads.
+pub(crate) const STEPS_PER_LEVEL: u32 = 24;
+/// These roughly halve the voxels of a volume in view.
+const STEPS_TO_HALVE: u32 = STEPS_PER_LEVEL / 3;
+/// Enough to push every level's range past the nearest sample.
+const MOST_STEPS: u32 = 32 * STEPS_PER_LEVEL;
 
-/// A step that overflowed is tried again only once the view has become this much cheaper.
-const RETRY_BELOW: f32 = 0.7;
+/// The share of the cache that a view should fill, and the share below which it sharpens.
+const AIM: f32 = 0.8;
+const ROOMY: f32 = 0.7;
 
 #[derive(Default)]
 pub(crate) struct Coarsening {
     pub(crate) steps: u32,
     /// The finest step that has not overflowed for a view like this one.
     finest: u32,
-    /// How full the cache was when the view settled at `finest`.
+    /// How full the cache was when the view fitted at `finest`.
     load_at_finest: Option<f32>,
 }
 
 impl Coarsening {
     /// The view does not fit: it asks for about `demand` times the capacity.
-    pub(crate) fn overflowed(&mut self, demand: f32, most: u32) {
-        self.finest = (self.steps + 1).min(most);
+    pub(crate) fn overflowed(&mut self, demand: f32) {
+        let jump = (STEPS_TO_HALVE as f32 * (demand / AIM).log2()).ceil().max(1.0) as u32;
+        self.finest = (self.steps + jump.min(STEPS_TO_HALVE)).min(MOST_STEPS);
         self.load_at_finest = None;
-        self.steps = (self.steps + (demand.log2().ceil() as u32).max(1)).min(most);
+        self.steps = self.steps.saturating_add(jump).min(MOST_STEPS);
     }
 
-    /// The view has all its pages, in this fraction of the capacity.
-    pub(crate) fn settled(&mut self, load: f32) {
+    /// The view fits, in this share of the capacity. One that is still loading sharpens by a single step.
+    pub(crate) fn fitted(&mut self, load: f32, is_complete: bool) {
         if self.steps == self.finest {
-            if load >= RETRY_BELOW * *self.load_at_finest.get_or_insert(load) {
+            // The emptier the cache was, the larger the leap to the step that overflowed, and the more must change.
+            let before = *self.load_at_finest.get_or_insert(load);
+            if load >= before * before.sqrt().max(0.7) {
                 return;
             }
             self.forget();
         }
-        if load < RETRY_BELOW {
-            self.steps = self.steps.saturating_sub(1);
+        if load < ROOMY {
+            let most = if is_complete { STEPS_TO_HALVE } else { 1 };
+            let jump = ((STEPS_TO_HALVE as f32 * (AIM / load).log2()) as u32).clamp(1, most);
+            self.steps = self.steps.saturating_sub(jump).max(self.finest);
         }
     }
 

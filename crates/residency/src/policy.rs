@@ -17,10 +17,12 @@ use crate::{
 const HYSTERESIS: u64 = 4;
 /// A cache that is fuller than this and still short of room would thrash.
 const CROWDED: f32 = 0.9;
+/// What a view is taken to ask of a pool of the owner's that has filled up.
+const UNKNOWN_DEMAND: f32 = 1.5;
 /// Filling a node asks the source for many bounds, so this limits the time that a frame spends on it.
 const SPLITS_PER_FRAME: usize = 64;
-/// Enough to push every level's range past the nearest sample.
-const MOST_COARSENING: u32 = 32 * STEPS_PER_LEVEL;
+/// A moving view has caught up if it lacks no more pages than this share of the cache.
+const CAUGHT_UP: f32 = 0.04;
 
 /// The fixed sizes of a cache.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +106,8 @@ pub struct Residency {
     planned: Vec<(PageKey, u32)>,
     /// Feedback on earlier frames was for another amount of detail.
     detail_since: u64,
+    /// Feedback on earlier frames was for more detail than fits.
+    coarse_since: u64,
     /// Feedback on earlier frames was for another view.
     view_since: u64,
     settled: bool,
@@ -130,6 +134,7 @@ impl Residency {
             pins: FxHashSet::default(),
             planned: Vec::new(),
             detail_since: 0,
+            coarse_since: 0,
             view_since: 0,
             settled: false,
             lacking: Default::default(),
@@ -240,7 +245,7 @@ impl Residency {
         self.table.slots.observe(frame, &feedback.slots);
         self.table.nodes.observe(frame, &feedback.nodes);
         self.table.evictable_since = frame.saturating_sub(HYSTERESIS);
-        if frame < self.detail_since {
+        if frame < self.coarse_since {
             return;
         }
 
@@ -265,7 +270,11 @@ impl Residency {
             self.loads.cancel_stale(frame);
         }
         let complete = feedback.requests.is_empty() && feedback.dropped == 0 && self.floor.is_empty();
-        self.fit_budget(complete, missing);
+        let lacks = feedback.requests.len() as f32 + feedback.dropped as f32;
+        let keeps_up = frame < self.view_since && lacks < CAUGHT_UP * self.table.slots.capacity() as f32;
+        if frame >= self.detail_since {
+            self.fit_budget((complete, keeps_up && self.floor.is_empty()), missing);
+        }
         self.settled = complete && frame >= self.view_since;
     }
 
@@ -356,7 +365,7 @@ impl Residency {
         self.settled
     }
 
-    /// The number of levels, in thirds, by which rays must lower their detail.
+    /// The number of levels, in small fractions, by which rays must lower their detail.
     pub fn coarsening(&self) -> f32 {
         self.coarsening.steps as f32 / STEPS_PER_LEVEL as f32
     }
@@ -422,23 +431,29 @@ impl Residency {
         self.loads.want(frame, wanted, content);
     }
 
-    fn fit_budget(&mut self, complete: bool, missing: f32) {
+    fn fit_budget(&mut self, (complete, keeps_up): (bool, bool), missing: f32) {
         let (slots, nodes) = (&self.table.slots, &self.table.nodes);
         let capacity = slots.capacity() as f32;
         let load = (slots.busy() as f32 / capacity).max(nodes.busy() as f32 / nodes.capacity() as f32);
         let before = self.coarsening.steps;
         let crowded_elsewhere = std::mem::take(&mut self.crowded_elsewhere);
+        let demand = load + missing * self.slot_rate / capacity;
         if complete {
-            self.coarsening.settled(load);
+            self.coarsening.fitted(load, true);
         } else if crowded_elsewhere {
-            self.coarsening.overflowed(1.0, MOST_COARSENING);
+            self.coarsening.overflowed(UNKNOWN_DEMAND);
         } else if self.starved && load > CROWDED {
-            self.coarsening.overflowed(load + missing * self.slot_rate / capacity, MOST_COARSENING);
+            self.coarsening.overflowed(demand);
+        } else if keeps_up {
+            self.coarsening.fitted(demand, false);
         }
         self.starved = false;
-        if self.coarsening.steps != before {
+        if self.coarsening.steps > before {
             let floor = &self.floor;
             self.loads.cancel(|key| !floor.contains(&key));
+            self.coarse_since = self.table.frame;
+        }
+        if self.coarsening.steps != before {
             self.planned.clear();
             self.detail_since = self.table.frame;
             self.view_changed();
