@@ -79,6 +79,12 @@ impl Renderer {
         Ok(futures::try_join!(glance, floor, async { Ok(volume.compile(&unmeasured)?) })?.0)
     }
 
+    /// Compiles what the scene's final picture needs, whatever [`Self::view`] will measure.
+    pub(crate) fn compile_exact(&mut self, scene: &Scene, size: [u32; 2], with_depth: bool) -> Result<(), Error> {
+        let (unmeasured, _) = auto::unmeasured(&self.metadata(), scene, size.into())?;
+        Ok(self.volume.compile_exact(&unmeasured, with_depth)?)
+    }
+
     /// The final picture, which is the same at any budget. `progress` is told the fraction done.
     ///
     /// # Errors

@@ -34,7 +34,7 @@ impl Render {
 
         let (mut scene, explain) = (self.drawing.scene()?, |error| self.drawing.explain(error));
         let mut stage = self.drawing.stage(&mut scene, None).await?;
-        let view = stage.view(&scene, self.drawing.size(&scene)).await.map_err(explain)?;
+        let view = stage.final_view(&scene, self.drawing.size(&scene), depth_file.is_some()).await.map_err(explain)?;
         let rendered =
             stage.render(&scene, &view, depth_file.is_some(), output::progress("rendering")?).await.map_err(explain)?;
         Drawing::note_recoveries(&stage);

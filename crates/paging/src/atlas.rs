@@ -3,7 +3,8 @@
 use brickyard_pyramid::Region;
 use brickyard_residency::Slot;
 use brickyard_streaming::{PageData, TexelFormat, TexelType};
-use glam::UVec3;
+use futures::FutureExt;
+use glam::{UVec2, UVec3};
 use wgpu::{BufferUsages, Features, TextureFormat, TextureSampleType, TextureUsages};
 
 use crate::{
@@ -30,13 +31,19 @@ pub(crate) fn format(texel: TexelFormat, features: Features) -> (TextureFormat, 
     (formats[texel.lanes.ilog2() as usize], sample_type)
 }
 
+/// Whether shaders can write such texels. Only an adapter can be asked, and a host gives none, so this tries.
+pub(crate) fn is_writable(gpu: &Gpu, texel: TexelFormat) -> bool {
+    let (format, sample_type) = format(texel, gpu.device.features());
+    let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
+    gpu.texture("trial", UVec2::ONE, format);
+    scope.pop().now_or_never().is_some_and(|error| error.is_none()) && sample_type != TextureSampleType::Uint
+}
+
 pub(crate) struct Atlas {
     /// In slots along each axis.
     size: UVec3,
     pub(crate) texture: wgpu::Texture,
     pub(crate) cells: wgpu::Buffer,
-    /// The cell maxima of consecutive slots, gathered so that they go up in one write.
-    pending: (Slot, Vec<u8>),
 }
 
 impl Atlas {
@@ -45,6 +52,7 @@ impl Atlas {
         let size = plan.atlas_sizes.iter().copied().find(|size| size.element_product() >= slots);
         let size = size.ok_or_else(|| PagingError::Device(format!("slot {slots} is outside the atlas")))?;
         let (format, _) = format(plan.texel, gpu.device.features());
+        let scattered = if plan.batch_pages > 0 { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
         let texture = wgpu::TextureDescriptor {
             label: Some("page atlas"),
             size: extent(plan.texels(size)),
@@ -52,7 +60,7 @@ impl Atlas {
             sample_count: 1,
             dimension: if plan.shape.is_flat() { wgpu::TextureDimension::D2 } else { wgpu::TextureDimension::D3 },
             format,
-            usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC,
+            usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC | scattered,
             view_formats: &[if plan.shape.is_flat() { format.add_srgb_suffix() } else { format }],
         };
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST | BufferUsages::COPY_SRC;
@@ -60,7 +68,6 @@ impl Atlas {
             size,
             texture: gpu.device.create_texture(&texture),
             cells: gpu.buffer("cell maxima", Region::whole(size).count() * cell_bytes(plan.shape, plan.texel), usage),
-            pending: (Slot(0), Vec::new()),
         })
     }
 
@@ -74,7 +81,6 @@ impl Atlas {
 
     /// Moves to a size with at least this many slots, keeping every page in its place.
     pub(crate) fn grow(&mut self, gpu: &Gpu, plan: &Plan, slots: u32) -> Result<(), PagingError> {
-        self.flush(gpu);
         let old = std::mem::replace(self, Self::new(gpu, plan, slots)?);
         // Its own submission, since later uploads must land after the copy.
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -94,8 +100,8 @@ impl Atlas {
         })
     }
 
-    /// Call [`Self::flush`] before the next submission.
-    pub(crate) fn upload(&mut self, gpu: &Gpu, plan: &Plan, slot: Slot, page: &PageData) {
+    /// Uploads one page.
+    pub(crate) fn write(&self, gpu: &Gpu, plan: &Plan, slot: Slot, page: &PageData) {
         let padded = plan.shape.padded();
         let [x, y, z] = (place(plan, slot) * padded).to_array();
         let target = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z }, ..self.texture.as_image_copy() };
@@ -103,22 +109,9 @@ impl Atlas {
         let bytes_per_row = Some(page.texels.as_bytes().len() as u32 / (rows * padded.z));
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row, rows_per_image: Some(rows) };
         gpu.queue.write_texture(target, page.texels.as_bytes(), layout, extent(padded));
-
-        if self.pending.0.0 + (self.pending.1.len() / page.cells.len().max(1)) as u32 != slot.0 {
-            self.flush(gpu);
-            self.pending.0 = slot;
-        }
-        self.pending.1.extend_from_slice(&page.cells);
-    }
-
-    pub(crate) fn flush(&mut self, gpu: &Gpu) {
-        let (Slot(first), cells) = std::mem::replace(&mut self.pending, (Slot(0), Vec::new()));
+        let cells = page.cells.as_bytes();
         if !cells.is_empty() {
-            gpu.queue.write_buffer(
-                &self.cells,
-                u64::from(first) * (self.cells.size() / u64::from(self.slots())),
-                &cells,
-            );
+            gpu.queue.write_buffer(&self.cells, u64::from(slot.0) * cells.len() as u64, cells);
         }
     }
 }

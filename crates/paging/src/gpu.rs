@@ -16,10 +16,12 @@ pub struct Gpu {
 
 impl Gpu {
     /// Request those of these that the adapter has. Without them, 16-bit and float data is filtered in the shader:
-    /// as exactly, but several times slower. Compressed textures need the third.
+    /// as exactly, but several times slower. Compressed textures need the third, and the
+    /// fourth makes 8-bit volumes quicker to upload.
     pub const USEFUL_FEATURES: wgpu::Features = wgpu::Features::TEXTURE_FORMAT_16BIT_NORM
         .union(wgpu::Features::FLOAT32_FILTERABLE)
-        .union(wgpu::Features::TEXTURE_COMPRESSION_BC);
+        .union(wgpu::Features::TEXTURE_COMPRESSION_BC)
+        .union(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
 
     /// Whether the shaders run on the CPU.
     pub fn is_software(&self) -> bool {

@@ -17,15 +17,18 @@ mod lighting;
 mod mosaic;
 mod options;
 mod palettes;
+pub mod parallel;
 mod picture;
 mod plan;
 mod readbacks;
 mod ruler;
+mod scatter;
 mod shader;
 mod table;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod unroll;
+mod uploads;
 
 use brickyard_pyramid::SourceError;
 use bytesize::ByteSize;
@@ -46,6 +49,8 @@ pub use picture::{
 };
 pub use plan::Capacity;
 pub use readbacks::Readbacks;
+#[cfg(feature = "testing")]
+pub use scatter::scatter_shader;
 pub use shader::{Shader, dispatch, dispatch_workgroups};
 
 /// Why pages could not be brought to the GPU.

@@ -5,7 +5,7 @@ use brickyard_residency::Config;
 use brickyard_streaming::{CELL, TexelFormat, TexelType};
 use glam::UVec3;
 
-use crate::{Gpu, PagingError, feedback, table};
+use crate::{Gpu, PagingError, feedback, scatter, table};
 
 /// The table's share of the budget, unless a small budget forces more.
 const TABLE_SHARE: u64 = 72;
@@ -16,6 +16,8 @@ const FIRST_SLOTS: u64 = 128;
 const FIRST_NODES: u64 = 32;
 /// More would make a frame stutter.
 const MOST_UPLOAD: u64 = 32 << 20;
+const BATCH_SHARE: u64 = 64;
+const MOST_BATCH: u64 = 8 << 20;
 /// A slot's place along an axis has ten bits in a table entry.
 const MOST_SLOTS_ALONG: u32 = 1 << 10;
 /// An H100's driver hangs on a deeper texture, although it states a limit of 16384.
@@ -34,6 +36,8 @@ pub struct Capacity<'a> {
     pub layers: Vec<&'a Pyramid>,
     /// How many of them are labels.
     pub labels: u32,
+    /// Whether pages may go up in batches, through a shader. That pays for volumes on a GPU.
+    pub batched: bool,
 }
 
 impl Capacity<'_> {
@@ -62,17 +66,27 @@ pub(crate) struct Plan {
     /// Whether each side of the atlas is padded to a sum of two powers of two. Only with such a side do a division and a
     /// multiplication always give a coordinate back exactly, which makes the software driver's filter the same in every slot.
     pub(crate) is_padded: bool,
+    /// Whether there is a slot for every page.
+    pub(crate) holds_everything: bool,
     /// The table's successive sizes, in nodes.
     pub(crate) table_sizes: Vec<u32>,
     pub(crate) most_requests: u32,
     /// The most bytes uploaded for one submission.
     pub(crate) upload_bytes: u64,
+    /// The most pages in a [batch](crate::scatter), or 0 if each goes up by itself.
+    pub(crate) batch_pages: usize,
     /// The size of the heap of label palettes.
     pub(crate) palette_words: u32,
 }
 
 impl Plan {
-    pub(crate) fn new(capacity: &Capacity<'_>, limits: &wgpu::Limits, software: bool) -> Result<Self, PagingError> {
+    /// A batch of uploads may take `most_batch` bytes.
+    pub(crate) fn new(
+        capacity: &Capacity<'_>,
+        limits: &wgpu::Limits,
+        software: bool,
+        most_batch: u64,
+    ) -> Result<Self, PagingError> {
         let (&Capacity { budget, texel, labels, .. }, shape) = (capacity, capacity.layers[0].shape);
         let fan = fan(shape);
         let node_bytes = table::entry_bytes(texel) << fan.element_sum();
@@ -95,6 +109,11 @@ impl Plan {
             return Err(PagingError::Budget { given: budget, needed: needed.next_multiple_of(1 << 20) });
         }
 
+        let (pages, record) = (capacity.sum(Pyramid::page_count), scatter::record_bytes(shape, texel));
+        let batch_room = ((budget - needed) / BATCH_SHARE).min(MOST_BATCH).min(most_batch);
+        let batch_pages = (batch_room / record).min(pages);
+        let budget = budget - batch_pages * record;
+
         let binding = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         let all_nodes = capacity.sum(|pyramid| pyramid.levels.iter().map(|level| node_count(level.pages, fan)).sum());
         let spare = (budget - needed) / node_bytes;
@@ -105,7 +124,7 @@ impl Plan {
 
         let slot_room = (budget - fixed - node_room * node_bytes) / slot_bytes;
         // The margin lets a whole grid of slots hold all the pages.
-        let all_slots = capacity.sum(Pyramid::page_count).saturating_mul(17) / 16 + least_slots;
+        let all_slots = pages.saturating_mul(17) / 16 + least_slots;
         let texture_limit = most_texture_bytes(software) / texel.page_bytes(shape);
         let slots = final_size(slot_room, all_slots, FIRST_SLOTS)
             .min(binding / cell_bytes(shape, texel).max(1))
@@ -148,12 +167,16 @@ impl Plan {
             table_sizes,
             most_requests,
             upload_bytes,
+            batch_pages: batch_pages as usize,
+            holds_everything: slots >= pages,
             palette_words: palette_words as u32,
         })
     }
-}
 
-impl Plan {
+    pub(crate) fn batch_bytes(&self) -> u64 {
+        self.batch_pages as u64 * scatter::record_bytes(self.shape, self.texel)
+    }
+
     /// The sides of an atlas of so many slots along each axis.
     pub(crate) fn texels(&self, size: UVec3) -> UVec3 {
         if self.is_padded { padded(size, self.shape) } else { size * self.shape.padded() }
@@ -192,7 +215,7 @@ pub(crate) fn cell_grid(shape: PageShape) -> UVec3 {
 }
 
 pub(crate) fn cell_bytes(shape: PageShape, texel: TexelFormat) -> u64 {
-    if shape.is_flat() { 0 } else { Region::whole(cell_grid(shape)).count() * u64::from(texel.lanes) }
+    if shape.is_flat() { 0 } else { Region::whole(cell_grid(shape)).count() * 4 * u64::from(texel.lanes) }
 }
 
 /// The nodes of a level's full tree, saturating at more than any budget holds.
@@ -245,9 +268,10 @@ mod tests {
         let metadata = Metadata::new(SampleType::U8, vec![StoredLevel::full(extent, None)]);
         let pyramid = Pyramid::new(&metadata, shape, 0).unwrap();
         Plan::new(
-            &Capacity { budget, texel, layers: vec![&pyramid; shown as usize], labels: 0 },
+            &Capacity { budget, texel, layers: vec![&pyramid; shown as usize], labels: 0, batched: !shape.is_flat() },
             &wgpu::Limits::default(),
             false,
+            u64::MAX,
         )
     }
 
@@ -255,31 +279,32 @@ mod tests {
     const FLAT: PageShape = PageShape { size: UVec3::new(128, 128, 1), border: UVec3::new(2, 2, 0) };
 
     proptest! {
-            #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
 
-            #[test]
-            fn all_sizes_of_all_pools_together_fit_the_budget(
-                budget_log in 22.0f64..34.0,
-                side_log in 0.0f64..20.0,
-                texel in prop::sample::select(&[(TexelType::Unorm8, 1), (TexelType::Unorm8, 4), (TexelType::Unorm16, 2), (TexelType::Float32, 1)]),
-                shape in prop::sample::select(&[LIT, FLAT]),
-                shown in 1u32..5,
-            ) {
-                let (budget, side, texel) = (budget_log.exp2() as u64, side_log.exp2() as u32, TexelFormat::new(texel.0, texel.1));
-                let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
-                let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
-                let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
-                let bytes = slots * (texel.page_bytes(shape) + cell_bytes(shape, texel))
-                    + nodes * (table::entry_bytes(texel) << plan.config.fan.element_sum())
-                    + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
-                prop_assert!(bytes <= budget);
-                prop_assert!(plan.config.slots >= 2 * shown);
-                let largest = plan.atlas_sizes.last().unwrap();
-                let longest = if shape == FLAT { 8192 } else { 2048 };
-    prop_assert!(largest.element_product() == plan.config.slots && (largest * shape.padded()).max_element() <= longest);
-                prop_assert!(plan.atlas_sizes.is_sorted_by(|a, b| a.cmple(*b).all()));
-            }
+        #[test]
+        fn all_sizes_of_all_pools_together_fit_the_budget(
+            budget_log in 22.0f64..34.0,
+            side_log in 0.0f64..20.0,
+            texel in prop::sample::select(&[(TexelType::Unorm8, 1), (TexelType::Unorm8, 4), (TexelType::Unorm16, 2), (TexelType::Float32, 1)]),
+            shape in prop::sample::select(&[LIT, FLAT]),
+            shown in 1u32..5,
+        ) {
+            let (budget, side, texel) = (budget_log.exp2() as u64, side_log.exp2() as u32, TexelFormat::new(texel.0, texel.1));
+            let plan = plan(budget, UVec3::new(side, side, if shape == FLAT { 1 } else { side }), texel, shape, shown)?;
+            let slots: u64 = plan.atlas_sizes.iter().map(|&size| Region::whole(size).count()).sum();
+            let nodes: u64 = plan.table_sizes.iter().copied().map(u64::from).sum();
+            let bytes = slots * (texel.page_bytes(shape) + cell_bytes(shape, texel))
+                + plan.batch_bytes()
+                + nodes * (table::entry_bytes(texel) << plan.config.fan.element_sum())
+                + feedback::bytes(plan.config.slots.into(), plan.config.nodes.into(), plan.most_requests);
+            prop_assert!(bytes <= budget);
+            prop_assert!(plan.config.slots >= 2 * shown);
+            let largest = plan.atlas_sizes.last().unwrap();
+            let longest = if shape == FLAT { 8192 } else { 2048 };
+            prop_assert!(largest.element_product() == plan.config.slots && (largest * shape.padded()).max_element() <= longest);
+            prop_assert!(plan.atlas_sizes.is_sorted_by(|a, b| a.cmple(*b).all()));
         }
+    }
 
     #[test]
     fn a_budget_that_is_too_small_names_one_that_works() {
@@ -292,10 +317,16 @@ mod tests {
     fn a_padded_atlas_gives_coordinates_back_exactly_and_keeps_to_the_budget() {
         let metadata = Metadata::new(SampleType::U16, vec![StoredLevel::full(UVec3::new(300, 400, 500), None)]);
         let (pyramid, texel) = (Pyramid::new(&metadata, LIT, 0).unwrap(), TexelFormat::new(TexelType::Unorm16, 1));
-        let capacity = |mebibytes: u64| Capacity { budget: mebibytes << 20, texel, layers: vec![&pyramid], labels: 0 };
+        let capacity = |mebibytes: u64| Capacity {
+            budget: mebibytes << 20,
+            texel,
+            layers: vec![&pyramid],
+            labels: 0,
+            batched: false,
+        };
         let plans = (200..800)
             .step_by(10)
-            .map(|budget| (budget, Plan::new(&capacity(budget), &wgpu::Limits::default(), true).unwrap()));
+            .map(|budget| (budget, Plan::new(&capacity(budget), &wgpu::Limits::default(), true, 0).unwrap()));
         let padded: Vec<_> = plans.filter(|(_, plan)| plan.is_padded).collect();
         for (budget, plan) in &padded {
             assert!(plan.atlas_sizes.iter().map(|&size| crate::atlas::bytes(plan, size)).sum::<u64>() <= budget << 20);

@@ -50,6 +50,7 @@ impl Shader {
             .flag("WHOLE_NUMBERS", sample_type == wgpu::TextureSampleType::Uint)
             .constant("RULER_SIDE", ruler::RULER_SIDE)
             .flag("WIDE", texel.lanes > 1)
+            .flag("FOUR_LANES", texel.lanes == 4)
     }
 
     /// Adds a module.

@@ -77,8 +77,8 @@ pub struct Page {
 pub struct PageData {
     /// Border included, x fastest, lanes side by side.
     pub texels: Samples,
-    /// Each lane's maximum near each [cell](crate::CELL), as 0 to 255 across its bounds.
-    pub cells: Vec<u8>,
+    /// Each lane's maximum near each [cell](crate::CELL), as floats like its bounds, lanes side by side.
+    pub cells: Samples,
     /// The ids of its labels, with the background first. Empty for values.
     pub palette: Vec<u64>,
 }
@@ -169,7 +169,7 @@ impl Layer {
                 if self.format.compressed && !bounds.is_constant() {
                     samples = packed::compress(samples.as_bytes(), self.pyramid.shape.padded(), bounds);
                 }
-                let data = Some(PageData { texels: samples, cells: Vec::new(), palette: Vec::new() });
+                let data = Some(PageData { texels: samples, cells: Samples::F32(Vec::new()), palette: Vec::new() });
                 return Ok(without_texels(bounds).unwrap_or(Page { bounds, data }));
             }
             planes.push(self.encode(lane, samples)?);
@@ -228,10 +228,10 @@ impl Layer {
     fn assemble(&self, mut planes: Vec<Plane>, level: &Level) -> PageData {
         let (shape, palette) = (self.pyramid.shape, std::mem::take(&mut planes[0].palette));
         let coarse = level.scale.cmpgt(DVec3::splat(1.1));
-        let finish = |Plane { mut texels, range, .. }| {
+        let finish = |Plane { mut texels, .. }| {
             let has_cells = !shape.is_flat();
             let cells = Samples::from(if has_cells {
-                with_samples!(texels, values => cell_maxima(values, shape, range))
+                with_samples!(texels, values => cell_maxima(values, shape, self.format.part.unit()))
             } else {
                 Vec::new()
             });
@@ -241,7 +241,6 @@ impl Layer {
             (texels, cells)
         };
         let (texels, cells) = planes.into_iter().map(finish).unzip();
-        let cells = interleave(cells, self.format.lanes).as_bytes().to_vec();
-        PageData { texels: interleave(texels, self.format.lanes), cells, palette }
+        PageData { texels: interleave(texels, self.format.lanes), cells: interleave(cells, self.format.lanes), palette }
     }
 }

@@ -25,17 +25,15 @@ pub(crate) fn value_range<T: Sample>(texels: &[T]) -> ValueRange {
     values.fold(ValueRange::EMPTY, |range, value| range.union(ValueRange { min: value, max: value }))
 }
 
-/// The maximum near each cell, x fastest, as 0 to 255 across the page's `range`, rounded up.
-pub(crate) fn cell_maxima<T: Sample>(texels: &[T], shape: PageShape, range: ValueRange) -> Vec<u8> {
+/// The maximum near each cell, x fastest, in multiples of `unit`.
+pub(crate) fn cell_maxima<T: Sample>(texels: &[T], shape: PageShape, unit: f64) -> Vec<f32> {
     let padded = shape.padded().as_usizevec3();
     let cells = (shape.size / CELL).max(UVec3::ONE).as_usizevec3();
     let border = shape.border.as_usizevec3();
     let along_z = shrink(texels, padded.x * padded.y, padded.z, border.z, cells.z);
     let along_y = shrink(&along_z, padded.x, padded.y, border.y, cells.y);
     let along_x = shrink(&along_y, 1, padded.x, border.x, cells.x);
-    let scale = 255.0 / (range.max - range.min);
-    let round_up = |level: f64| (level as u8).saturating_add(u8::from(f64::from(level as u8) < level));
-    along_x.iter().map(|value| round_up((value.to_f64() - range.min) * scale)).collect()
+    along_x.iter().map(|value| (value.to_f64() / unit) as f32).collect()
 }
 
 /// Takes each run of `len` rows, `width` wide, down to one row for each cell.

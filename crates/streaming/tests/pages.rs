@@ -116,11 +116,11 @@ proptest! {
                 let data = page.data.unwrap();
                 prop_assert_eq!(data.texels, expected.into());
 
-                for (cell, &stored) in Region::whole(SHAPE.size / CELL).positions().zip(&data.cells) {
+                let highest_near = |cell: UVec3| {
                     let near = Region { start: (cell * CELL).saturating_sub(UVec3::ONE), end: (cell * CELL + CELL + 3).min(SHAPE.padded()) };
-                    let level = (f64::from(near.positions().map(voxel).max().unwrap()) - low) / (high - low) * 255.0;
-                    prop_assert!((level - 1e-9..level + 1.0 + 1e-9).contains(&f64::from(stored)));
-                }
+                    (f64::from(near.positions().map(voxel).max().unwrap()) / 65535.0) as f32
+                };
+                prop_assert_eq!(data.cells, Region::whole(SHAPE.size / CELL).positions().map(highest_near).collect::<Vec<_>>().into());
             }
         }
     }

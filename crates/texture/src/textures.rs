@@ -59,7 +59,13 @@ impl Textures {
             Pyramid::new(&typical, shape, 0).map(|pyramid| pyramid.with_tail(&typical)).into_iter().collect();
         let own = u64::from(textures) * size_of::<TextureRecord>() as u64;
         let layers = typical.iter().cycle().take(textures as usize).collect();
-        let capacity = Capacity { budget: gpu_memory.saturating_sub(own), texel: storage.format(), layers, labels: 0 };
+        let capacity = Capacity {
+            budget: gpu_memory.saturating_sub(own),
+            texel: storage.format(),
+            layers,
+            labels: 0,
+            batched: false,
+        };
         let mut cache = PageCache::new(gpu, options.ram / 8, &capacity).map_err(|error| match error {
             PagingError::Budget { needed, .. } => {
                 PagingError::Budget { given: gpu_memory, needed: (needed + own).next_multiple_of(1 << 20) }

@@ -1,6 +1,6 @@
 //! The final picture at any budget: tile by tile, rays pause at a missing page and resume once it is there.
 
-use brickyard_paging::{Gpu, Mosaic, PagingError, Readback, check_pixel};
+use brickyard_paging::{Gpu, Mosaic, PageCache, PagingError, Readback, check_pixel};
 use brickyard_pyramid::Region;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, UVec2};
@@ -94,6 +94,24 @@ impl VolumeRenderer {
         Ok(distance.is_finite().then(|| origin + direction * distance))
     }
 
+    /// Compiles what an exact picture of a view like this one starts with.
+    ///
+    /// # Errors
+    /// As for [`Self::render`].
+    pub fn compile_exact(&mut self, view: &View, with_depth: bool) -> Result<(), VolumeError> {
+        let pass = self.exact_pass(view, if with_depth { Depths::Solid } else { Depths::None });
+        self.compile_pass(&View { prefetch: 0, ..view.clone() }, pass)
+    }
+
+    fn exact_pass(&self, view: &View, depths: Depths) -> impl FnOnce(&PageCache) -> Pass + use<> {
+        let (presentation, jitter, is_software) = (view.has_shadows(), view.samples > 1, self.gpu.is_software());
+        let surface = presentation || depths != Depths::None;
+        let deferred = surface || jitter || view.background[3] < 1.0;
+        let pass =
+            Pass { exact: true, lockstep: self.lockstep, jitter, deferred, surface, presentation, ..Pass::default() };
+        move |cache| Pass { snapped: cache.is_padded(), by_hand: is_software && !cache.is_padded(), ..pass }
+    }
+
     async fn render_region(
         &mut self,
         view: &View,
@@ -101,14 +119,9 @@ impl VolumeRenderer {
         depths: Depths,
         mut progress: impl FnMut(f64),
     ) -> Result<(Picture, Vec<f32>), VolumeError> {
-        let (presentation, jitter) = (view.has_shadows(), view.samples > 1);
-        let surface = presentation || depths != Depths::None;
-        let deferred = surface || jitter || view.background[3] < 1.0;
-        let pass =
-            Pass { exact: true, lockstep: self.lockstep, jitter, deferred, surface, presentation, ..Pass::default() };
+        let pass = self.exact_pass(view, depths);
         let prepared = self.prepare(&View { prefetch: 0, ..view.clone() })?;
-        let snapped = prepared.cache.is_padded();
-        let pass = Pass { snapped, by_hand: prepared.gpu.is_software() && !snapped, ..pass };
+        let pass = pass(prepared.cache);
         let (gpu, variant, mut canvas) = (prepared.gpu, Variant::new(view, prepared.layers.lanes, pass), None);
         let mut tiler = Tiler::new(prepared, variant, depths, region.size().truncate());
 
@@ -138,6 +151,7 @@ impl<'a> Tiler<'a> {
         let (gpu, layers) = (prepared.gpu, variant.layers());
         // A tile's rays should find the pages just ahead of them all resident at once.
         let side: u32 = match prepared.cache.slots() as usize / layers {
+            _ if prepared.cache.holds_everything() => 512,
             ..128 => 128,
             128..1024 => 256,
             _ => 512,

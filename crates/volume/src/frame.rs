@@ -99,9 +99,7 @@ impl VolumeRenderer {
     /// As for [`Self::draw`].
     pub fn compile(&mut self, view: &View) -> Result<(), VolumeError> {
         let pass = Pass { lockstep: self.lockstep, ..Pass::default() };
-        let prepared = self.prepare(view)?;
-        prepared.pipelines.march(prepared.gpu, prepared.cache, &Variant::new(view, prepared.layers.lanes, pass))?;
-        Ok(())
+        self.compile_pass(view, |_| pass)
     }
 
     /// The cache keeps the layers of all `views`, whether they are drawn or not.

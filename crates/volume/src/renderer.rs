@@ -12,7 +12,7 @@ use crate::{
     layers::{self, Layers},
     pipelines::Pipelines,
     uniform::{Shot, ViewUniform},
-    variant::Variant,
+    variant::{Pass, Variant},
 };
 
 /// Small pages follow surfaces closely, so they make a budget or a network go furthest.
@@ -135,7 +135,7 @@ impl VolumeRenderer {
         }
     }
 
-    /// Makes the software driver run the loop that GPUs do, so that tests can check it there.
+    /// Makes the software driver upload and march as GPUs do, so that tests can check that there.
     #[doc(hidden)]
     pub fn march_as_on_a_gpu(&mut self) {
         self.lockstep = true;
@@ -178,7 +178,13 @@ impl VolumeRenderer {
         let [small, large] = [&small, &large].map(|pyramids| {
             let layers =
                 pyramids.iter().zip(&needs.layers).flat_map(|(pyramid, &count)| std::iter::repeat_n(pyramid, count));
-            Capacity { budget: self.budget, texel: needs.texel, layers: layers.collect(), labels: needs.labels }
+            Capacity {
+                budget: self.budget,
+                texel: needs.texel,
+                layers: layers.collect(),
+                labels: needs.labels,
+                batched: self.lockstep,
+            }
         });
         let is_remote = self.readers.iter().any(|reader| reader.dataset().source().is_remote());
         // A large page could hold more labels than 16 bits can number.
@@ -195,15 +201,30 @@ impl VolumeRenderer {
         Ok(paged.pane(gpu, 0))
     }
 
-    pub(crate) fn prepare_panes(&mut self, views: &[&View]) -> Result<(&Gpu, &mut Paged), VolumeError> {
+    /// A cache that suits these views, taken from its place.
+    fn take_cache(&mut self, views: &[&View]) -> Result<Paged, VolumeError> {
         let metadata: Vec<_> = self.readers.iter().map(|reader| reader.dataset().metadata()).collect();
         views.iter().try_for_each(|view| view.validate(&metadata)).map_err(VolumeError::View)?;
         let needs = Needs::of_all(views, &self.readers)?;
         // The old cache goes before the new one comes, so that the budget holds.
-        let paged = match self.paged.take().filter(|paged| paged.needs.covers(&needs)) {
-            Some(kept) => kept,
-            None => self.new_cache(views[0], needs)?,
-        };
+        let kept = self.paged.take().filter(|paged| paged.needs.covers(&needs));
+        kept.map_or_else(|| self.new_cache(views[0], needs), Ok)
+    }
+
+    /// Compiles one pass for views like this one. It reads nothing.
+    pub(crate) fn compile_pass(
+        &mut self,
+        view: &View,
+        pass: impl FnOnce(&PageCache) -> Pass,
+    ) -> Result<(), VolumeError> {
+        let paged = self.take_cache(&[view])?;
+        let Paged { needs, cache, pipelines, .. } = self.paged.insert(paged);
+        pipelines.march(&self.gpu, cache, &Variant::new(view, needs.texel.lanes as usize, pass(cache)))?;
+        Ok(())
+    }
+
+    pub(crate) fn prepare_panes(&mut self, views: &[&View]) -> Result<(&Gpu, &mut Paged), VolumeError> {
+        let paged = self.take_cache(views)?;
         let paged = self.paged.insert(paged);
         if !paged.layers.iter().map(|layers| &layers.view).eq(views.iter().copied()) {
             let before = std::mem::take(&mut paged.layers);

@@ -1,7 +1,7 @@
 //! Every variant of every shader is valid, translates for Metal and Direct3D, and lays out its structs as Rust does.
 
 use brickyard_paging::{
-    Shader, offsets,
+    Shader, offsets, scatter_shader,
     testing::{layout, translate},
 };
 use brickyard_pyramid::PageShape;
@@ -39,6 +39,9 @@ fn every_shader_translates_to_msl_and_hlsl() {
         translate(&composed(&paging(texel, 1 << (flags % 3)), "paging::gather"));
         let resolve = resolve_shader(paging(texel, 1 << (flags % 3)), flags & 1 == 1, flags & 2 == 2);
         translate(&composed(&resolve, "volume::resolve"));
+    }
+    for (part, lanes) in texels.into_iter().flat_map(|part| [1, 2, 4].map(|lanes| (part, lanes))) {
+        translate(&composed(&scatter_shader(PageShape::cube(32), TexelFormat::new(part, lanes)), "paging::scatter"));
     }
     let mut state = 1u32;
     let mut pick = |count: usize| {

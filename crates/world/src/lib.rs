@@ -8,7 +8,6 @@
 mod error;
 pub mod forest;
 mod palette;
-mod parallel;
 mod ranges;
 mod render;
 mod scenery;
@@ -16,6 +15,8 @@ mod store;
 pub mod vox;
 mod voxels;
 mod world;
+
+use brickyard_paging::parallel;
 
 pub use error::{NotLoaded, WorldError};
 pub use palette::{Material, Palette};

@@ -186,6 +186,21 @@ impl Stage {
         .await
     }
 
+    /// As [`Self::view`], for a picture that is to be [rendered](Self::render) next. Its shaders compile while the data
+    /// is read.
+    ///
+    /// # Errors
+    /// As for [`Self::view`].
+    pub async fn final_view(&mut self, scene: &Scene, size: [u32; 2], with_depth: bool) -> Result<AnyView, Error> {
+        let measuring = self.view(scene, size);
+        let compiling = self.persist(async |stage| match &mut stage.renderer {
+            Some(AnyRenderer::Volume(renderer)) => renderer.compile_exact(scene, size, with_depth),
+            _ => Ok(()),
+        });
+        // What goes wrong in compiling does so again in rendering, unless measuring has mended it.
+        futures::join!(measuring, compiling).0
+    }
+
     /// The scene with every choice made as in its view.
     pub fn describe(&self, scene: &Scene, view: &AnyView) -> Scene {
         match view {

@@ -159,3 +159,31 @@ fn a_thin_filament_keeps_its_brightness_in_a_small_projection() {
     assert!(brightest > Some(200), "{brightest:?}");
     assert!(renderer.status().loaded_pages < 20, "a coarse level was drawn");
 }
+
+#[test]
+fn pages_that_go_up_in_batches_keep_every_bit() {
+    fn check<T: Sample>(width: f64, channels: u32) {
+        let dataset = volume([130, 130, 70], channels, |_| {}, |channel, at| T::from_f64(width * blobs(channel, at)));
+        let channel = |index| {
+            let mut channel = white([0.0, width], 1.0);
+            (channel.index, channel.color) = (index, [0, 1, 2].map(|part| 0.1 + 0.6 * f32::from(part == index)));
+            channel
+        };
+        let view = plain_view(&dataset, EYE, Mode::Mip, (0..channels).map(channel).collect());
+        let [mut singly, mut batched] = [(); 2].map(|()| renderer(&dataset, 2048 * MIB));
+        batched.march_as_on_a_gpu();
+        let expected = exact(&mut singly, &view);
+        assert_varied(&expected);
+        assert_eq!(difference(&exact(&mut batched, &view), &expected), 0, "{channels} channels up to {width}");
+        assert!(
+            batched.status().gpu_bytes > singly.status().gpu_bytes,
+            "no batch of {channels} channels up to {width}"
+        );
+    }
+    for channels in 1..=3 {
+        check::<u8>(255.0, channels);
+        check::<u16>(40.0, channels);
+    }
+    check::<f32>(1e-3, 1);
+    check::<f32>(1e3, 2);
+}

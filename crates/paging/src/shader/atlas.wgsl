@@ -1,9 +1,11 @@
 // Sampling resident pages. Positions are in voxels from a page's low corner, with voxel i filling [i, i + 1).
 
-import package::constants::{BORDER, CELL, CELLS, LANES, PAGE, TEXEL_UNIT};
-import package::paging::table::{Found, cache, slot_index, slot_place};
+import package::constants::{BORDER, CELL, CELLS, PAGE, TEXEL_UNIT};
+import package::paging::table::{cache, slot_index, slot_place, whole};
 
-@group(0) @binding(3) var<storage, read> cell_maxima: array<u32>;
+@if(!WIDE) @group(0) @binding(3) var<storage, read> cell_maxima: array<f32>;
+@if(WIDE && !FOUR_LANES) @group(0) @binding(3) var<storage, read> cell_maxima: array<vec2f>;
+@if(FOUR_LANES) @group(0) @binding(3) var<storage, read> cell_maxima: array<vec4f>;
 @if(!WHOLE_NUMBERS) @group(0) @binding(4) var atlas: texture_3d<f32>;
 @if(WHOLE_NUMBERS) @group(0) @binding(4) var atlas: texture_3d<u32>;
 @group(0) @binding(5) var linear: sampler;
@@ -55,43 +57,27 @@ fn texel(at: vec3u) -> vec4f {
     return stored;
 }
 
-// Thresholds that are not below a resident page's bounds, on the scale of its cell maxima. They are rounded down,
-// with room for error.
-fn cell_scale(page: Found, threshold: vec4f) -> vec4u {
-    let scaled = vec4u(max((threshold - page.lowest) / (page.highest - page.lowest) * 255.0 - 1e-3, vec4f(0.0)));
-    @if(WIDE)
-    return select(vec4u(255), scaled, page.highest > threshold);
-    @if(!WIDE)
-    return scaled;
-}
-
-// Evenly spaced points in a resident page, in cells with FRACTION bits after the point. Whole numbers spare each
-// point three slow conversions.
+// A line through a resident page, from 0 in the middle of its first cell to 1 in the middle of its last. Clamping to
+// that range costs a GPU nothing.
 struct CellLine {
-    first_word: u32,
-    start: vec3i,
-    stride: vec3i,
+    first_cell: u32,
+    start: vec3f,
+    stride: vec3f,
 }
 
-const FRACTION = 24u;
-
-// Points 0 to `last`. Its ends are clamped, and its stride is rounded toward zero, so it never leaves the page.
-fn cell_line(link: u32, start: vec3f, end: vec3f, last: u32) -> CellLine {
-    let scale = f32(1u << FRACTION) / CELL;
-    let highest = vec3f(PAGE) * scale * (1.0 - 1e-5);
-    let near = clamp(start * scale, highest * 1e-5, highest);
-    let far = clamp(end * scale, highest * 1e-5, highest);
-    let first_word = slot_index(slot_place(link)) * (CELLS.x * CELLS.y * CELLS.z * LANES / 4);
-    return CellLine(first_word, vec3i(near), vec3i((far - near) / f32(max(last, 1))));
+fn cell_line(link: u32, start: vec3f, stride: vec3f) -> CellLine {
+    let scale = 1.0 / (vec3f(PAGE) - CELL);
+    return CellLine(slot_index(slot_place(link)) * (CELLS.x * CELLS.y * CELLS.z), (start - CELL / 2.0) * scale, stride * scale);
 }
 
-// Whether some sample within CELL_REACH of a point may be above its lane's bar.
-fn cell_exceeds(line: CellLine, point: u32, bars: vec4u) -> bool {
-    let cell = vec3u(line.start + line.stride * i32(point)) >> vec3u(FRACTION);
-    let word = cell_maxima[line.first_word + (cell.z * CELLS.y + cell.y) * (CELLS.x * LANES / 4) + cell.x * LANES / 4];
-    var exceeds = false;
-    for (var lane = 0u; lane < LANES; lane++) {
-        exceeds |= ((word >> ((cell.x * LANES % 4 + lane) * 8)) & 255) > bars[lane];
-    }
-    return exceeds;
+// Whether some sample of the page within CELL_REACH of a point may be above its lane's threshold. The point may lie outside.
+fn cell_exceeds(line: CellLine, point: f32, threshold: vec4f) -> bool {
+    let cell = vec3u(whole(saturate(line.start + line.stride * point) * vec3f(CELLS - 1)));
+    let maxima = cell_maxima[line.first_cell + cell.z * (CELLS.y * CELLS.x) + cell.y * CELLS.x + cell.x];
+    @if(!WIDE)
+    return maxima > threshold.x;
+    @if(WIDE && !FOUR_LANES)
+    return any(maxima > threshold.xy);
+    @if(FOUR_LANES)
+    return any(maxima > threshold);
 }

@@ -43,6 +43,12 @@ struct Found {
     stamp: u32,
 }
 
+// The nearest whole numbers, for values within 2²² of zero. Adding 1.5 × 2²³ leaves them in the low bits of the sum,
+// which is several times quicker than a conversion.
+fn whole(values: vec3f) -> vec3i {
+    return bitcast<vec3i>(values + 12582912.0) - 0x4b400000;
+}
+
 fn entry_for(page: vec3u, node: u32, height: u32) -> Found {
     let at = (page >> (FAN * height)) & ((vec3u(1) << FAN) - 1);
     let index = node + (((at.z << FAN.y) + at.y) << FAN.x) + at.x;

@@ -30,9 +30,9 @@ fn at_the_start(ray: Ray) -> Progress {
 
 // Rises by one at each face that a ray crosses. A GPU's rays wait for their page's turn: otherwise those that clip
 // a corner between two samples get a page ahead, and neighbours no longer share their work or their texels.
-fn turn_of(leg: Leg, page: vec3i) -> i32 {
-    @if(ORTHOGRAPHIC) let away = (page - leg.base_page) * vec3i(sign(leg.stride));
-    @if(!ORTHOGRAPHIC) let away = abs(page - leg.base_page);
+fn turn_of(leg: Leg, page: vec3f) -> f32 {
+    @if(ORTHOGRAPHIC) let away = page * sign(leg.stride);
+    @if(!ORTHOGRAPHIC) let away = abs(page);
     return away.x + away.y + away.z;
 }
 
@@ -65,17 +65,17 @@ fn march(ray: Ray, start: Progress, quota: u32, lookahead: u32) -> Progress {
         let samples = samples_on(ray, stretch);
         k = max(k, samples.first);
         var legs: array<Leg, VOLUMES>;
-        var pages: array<vec3i, VOLUMES>;
+        var pages: array<vec3f, VOLUMES>;
         for (var v = 0u; v < VOLUMES; v++) {
             legs[v] = leg_on(level_of(stretch, v), v, ray, samples);
             pages[v] = page_at(legs[v], k);
         }
         // Rounded down, so that neighbouring rays start from the same turn.
-        @if(LOCKSTEP) var turn = turn_of(legs[0], pages[0]) & ~255;
+        @if(LOCKSTEP) var turn = floor(turn_of(legs[0], pages[0]) / 256.0) * 256.0;
 
         while k < samples.beyond {
             @if(LOCKSTEP) {
-                turn++;
+                turn += 1.0;
                 if turn <= turn_of(legs[0], pages[0]) {
                     continue;
                 }

@@ -1,8 +1,8 @@
 // A run: consecutive samples of one layer that share a table entry, so that the address is translated once.
 
 import package::constants::{CELL_REACH, FAN, LAYERS, PAGE};
-import package::paging::atlas::{cell_exceeds, cell_line, cell_scale};
-import package::paging::table::{CONSTANT, Found, MISSING, TRANSPARENT, any_above, mark, vote, walk};
+import package::paging::atlas::{cell_exceeds, cell_line};
+import package::paging::table::{CONSTANT, Found, MISSING, TRANSPARENT, any_above, mark, vote, walk, whole};
 import package::volume::ray::{Ray, Samples};
 import package::volume::view::{view, volume_of, voxel_from_camera};
 
@@ -11,13 +11,18 @@ const GROUP = 4u;
 // A run's groups are the bits of one word.
 const LONGEST_RUN = 32.0 * f32(GROUP);
 
+// Pages are counted in floats, on which a GPU is quicker, up to this many from the base page.
+const FURTHEST_PAGE = 4000000;
+
 // A ray on one level, whose sample k lies `eye + stride * k` pages from the base page.
 struct Leg {
     eye: vec3f,
     stride: vec3f,
     per_page: vec3f,
     base_page: vec3i,
-    last_page: vec3i,
+    // From the base page.
+    first_page: vec3f,
+    last_page: vec3f,
     level: u32,
     root_height: u32,
     roots: array<u32, LAYERS>,
@@ -37,11 +42,14 @@ fn leg_on(index: u32, volume: u32, ray: Ray, samples: Samples) -> Leg {
     for (var c = 0u; c < LAYERS; c++) {
         roots[c] = level.roots[c / 4][c % 4];
     }
-    return Leg(eye, stride, 1.0 / stride, level.base_page, level.last_page, index, level.root_height, roots);
+    let first_page = -vec3f(min(level.base_page, vec3i(FURTHEST_PAGE)));
+    let last_page = vec3f(min(level.last_page - level.base_page, vec3i(FURTHEST_PAGE)));
+    return Leg(eye, stride, 1.0 / stride, level.base_page, first_page, last_page, index, level.root_height, roots);
 }
 
-fn page_at(leg: Leg, k: f32) -> vec3i {
-    return clamp(vec3i(floor(leg.eye + leg.stride * k)) + leg.base_page, vec3i(0), leg.last_page);
+// Counted from the base page.
+fn page_at(leg: Leg, k: f32) -> vec3f {
+    return clamp(floor(leg.eye + leg.stride * k), leg.first_page, leg.last_page);
 }
 
 struct Run {
@@ -69,18 +77,22 @@ fn level_from_camera(run: Run, layer: u32) -> mat3x3f {
 }
 
 // `page` is that of sample k.
-fn run_from(leg: Leg, k: f32, page: vec3i, layer: u32, threshold: vec4f) -> Run {
+fn run_from(leg: Leg, k: f32, page: vec3f, layer: u32, threshold: vec4f) -> Run {
     var run: Run;
-    run.found = walk(leg.roots[layer], leg.root_height, vec3u(page), threshold);
-    let inside = (vec3i(1) << (FAN * run.found.height)) - 1;
-    let exit = select(page & ~inside, (page | inside) + 1, leg.stride > vec3f(0.0)) - leg.base_page;
-    let ends = (vec3f(exit) - leg.eye) * leg.per_page;
+    let absolute = vec3u(whole(page) + leg.base_page);
+    run.found = walk(leg.roots[layer], leg.root_height, absolute, threshold);
+    var exit = page + select(vec3f(0.0), vec3f(1.0), leg.stride > vec3f(0.0));
+    if run.found.height > 0 {
+        let inside = (vec3u(1) << (FAN * run.found.height)) - 1;
+        exit += select(-vec3f(absolute & inside), vec3f(~absolute & inside), leg.stride > vec3f(0.0));
+    }
+    let ends = (exit - leg.eye) * leg.per_page;
     run.end = max(ceil(min(min(ends.x, ends.y), ends.z)), k + 1.0);
     run.level = leg.level;
     run.first = k;
     run.eye = leg.eye * vec3f(PAGE);
     run.stride = leg.stride * vec3f(PAGE);
-    run.corner = vec3f(page - leg.base_page) * vec3f(PAGE);
+    run.corner = page * vec3f(PAGE);
     return run;
 }
 
@@ -122,18 +134,16 @@ fn groups_to_sample(run: Run, count: f32, threshold: vec4f) -> u32 {
     if run.found.kind == CONSTANT || any_above(run.found.lowest, threshold) || too_long {
         return all_groups(count);
     }
-    let bar = cell_scale(run.found, threshold);
-    // In half samples, so that the middle of a group is a whole number of steps.
-    let last = 2 * u32(count) - 2;
-    let line = cell_line(run.found.link, within_page(run, 0.0), within_page(run, count - 1.0), last);
+    let line = cell_line(run.found.link, within_page(run, 0.0), run.stride);
     var bits = 0u;
+    var middle = f32(GROUP - 1) / 2.0;
     for (var first = 0u; first < groups; first += 4) {
         var four = 0u;
         for (var group = 0u; group < 4; group++) {
-            let middle = min(2 * GROUP * (first + group) + GROUP - 1, last);
-            four |= select(0u, 1u << group, cell_exceeds(line, middle, bar));
+            four |= select(0u, 1u << group, cell_exceeds(line, middle + f32(GROUP * group), threshold));
         }
         bits |= four << first;
+        middle += f32(4 * GROUP);
     }
     return bits & all_groups(count);
 }
