@@ -14,12 +14,13 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from common import BUILD, PEERS, parser_for, show
 
 
 def write_stack(volume: Path, shape: tuple[int, ...], path: Path) -> None:
@@ -67,7 +68,7 @@ def compare(args: argparse.Namespace, shape: str, folder: Path) -> dict[str, obj
         pool.submit(write_stack, args.volume, tuple(map(int, shape.split("x"))), stack).result()
     commands = {
         "brickyard": [args.brickyard, "convert", stack],
-        "tensorstore": ["python3", args.peers, "tensorstore", stack],
+        "tensorstore": [sys.executable, PEERS / "convert_peers.py", "tensorstore", stack],
     }
     runs: dict[str, list[dict[str, float]]] = {tool: [] for tool in commands}
     for _ in range(args.runs):
@@ -88,16 +89,15 @@ def compare(args: argparse.Namespace, shape: str, folder: Path) -> dict[str, obj
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("volume", type=Path)
     parser.add_argument("--shapes", nargs="+", default=["512x1024x1024", "1280x2048x2048"], metavar="ZxYxX")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--brickyard", type=Path, default=ROOT / "target/release/brickyard")
-    parser.add_argument("--peers", type=Path, default=ROOT.parent / "shared/bench/convert_peers.py")
+    parser.add_argument("--brickyard", type=Path, default=BUILD / "brickyard")
     args = parser.parse_args()
     for shape in args.shapes:
         with tempfile.TemporaryDirectory() as folder:
-            print(json.dumps(compare(args, shape, Path(folder))), flush=True)
+            show(compare(args, shape, Path(folder)))
 
 
 if __name__ == "__main__":

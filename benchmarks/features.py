@@ -6,18 +6,15 @@
 Each volume is one that make_volume.py wrote, with its scenes. Its four channels are itself and its three mirror images.
 """
 
-import argparse
 import json
 import shutil
 import statistics
-import subprocess
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tensorstore as ts
 
-Json = dict[str, Any]
+from common import Json, parser_for, run, show
 
 
 def with_four_channels(volume: Path) -> Path:
@@ -44,46 +41,46 @@ def with_four_channels(volume: Path) -> Path:
     return out
 
 
-def frame_ms(brickyard: str, volume: Path, scene: Json, *options: str) -> tuple[float, float]:
+def frame_ms(bench: list[str], volume: Path, scene: Json, *options: str) -> tuple[float, float]:
     """The GPU's time, and all the time from encoding a frame to its end."""
     path = volume.with_name("features.json")
     path.write_text(json.dumps(scene))
-    command = [brickyard, "bench", str(volume), "--scene", str(path), "--json", "--gpu-memory", "24GiB", *options]
-    report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    (report,) = run(*bench, volume, "--scene", path, *options)
     assert not report["coarsened"]
     return report["gpu_ms"], report["encode_ms"] + report["frame_ms"]
 
 
-def measure(brickyard: str, volume: Path, view: str) -> dict[str, float]:
+def measure(bench: list[str], volume: Path, view: str) -> dict[str, float]:
     scene = json.loads(Path(f"{volume}.dvr-{view}.json").read_text())
     channel = scene["channels"][0]
     four = scene | {"channels": [channel | {"index": index} for index in range(4)]}
-    plain, whole_frame = frame_ms(brickyard, volume, scene)
+    plain, whole_frame = frame_ms(bench, volume, scene)
     return {
         "dvr_ms": plain,
-        "four_channels": frame_ms(brickyard, with_four_channels(volume), four)[0] / plain,
-        "shaded": frame_ms(brickyard, volume, scene, "--lighting", "shaded")[0] / plain,
-        "iso": frame_ms(brickyard, volume, scene, "--lighting", "shaded", "--iso", str(sum(channel["window"]) / 2))[0]
+        "four_channels": frame_ms(bench, with_four_channels(volume), four)[0] / plain,
+        "shaded": frame_ms(bench, volume, scene, "--lighting", "shaded")[0] / plain,
+        "iso": frame_ms(bench, volume, scene, "--lighting", "shaded", "--iso", str(sum(channel["window"]) / 2))[0]
         / plain,
-        "drag_adds_ms": frame_ms(brickyard, volume, scene, "--drag-window")[1] - whole_frame,
+        "drag_adds_ms": frame_ms(bench, volume, scene, "--drag-window")[1] - whole_frame,
     }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("brickyard")
     parser.add_argument("volumes", type=Path, nargs="+")
+    parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--keep", action="store_true", help="keep the four-channel stores for another run")
     args = parser.parse_args()
-    rows = []
+    bench, rows = [args.brickyard, "bench", "--json", "--size", args.size, "--gpu-memory", "24GiB"], []
     for volume in args.volumes:
         for view in ("whole", "close"):
-            rows.append(measure(args.brickyard, volume.resolve(), view))
+            rows.append(measure(bench, volume.resolve(), view))
             print(volume.name, view, {key: round(value, 2) for key, value in rows[-1].items()}, flush=True)
         if not args.keep:
             shutil.rmtree(with_four_channels(volume.resolve()))
     means = {key: statistics.geometric_mean(row[key] for row in rows) for key in ("four_channels", "shaded", "iso")}
-    print(json.dumps(means | {"worst_drag_adds_ms": max(row["drag_adds_ms"] for row in rows)}))
+    show(means | {"worst_drag_adds_ms": max(row["drag_adds_ms"] for row in rows)})
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
 #!/usr/bin/env python3
 """Time the Python package.
 
-    python.py frames FRAME_SPEED              a frame through Python, beside the built example's through Rust
+    python.py frames FRAME_SPEED [INPUT]      a frame through Python, beside the built example's through Rust
     python.py vtk VOLUME.ome.zarr SCENE...    from a NumPy array to a picture, beside VTK, each in a new process
     python.py interrupt                       from Ctrl-C to the exception, and to the end of the work
 
 `vtk` needs what ../shared/bench/vtk_peer.py does.
 """
 
-import argparse
 import json
 import os
 import signal
@@ -24,15 +23,16 @@ from typing import Any
 
 import numpy as np
 
-PEERS = Path(__file__).parent / "../../shared/bench"
+from common import PEERS, parser_for, run
+
 DEMO = "demo:coral:64"
 
 
-def frames(program: str, size: tuple[int, int], count: int, rounds: int) -> dict[str, float]:
+def frames(size: tuple[int, int], count: int, rounds: int, program: str, source: str = DEMO) -> dict[str, float]:
     """Each frame has a scene of its own. Both sides read their pixels back."""
     import brickyard
 
-    renderer = brickyard.Renderer(DEMO, size=size)
+    renderer = brickyard.Renderer(source, size=size)
 
     def timed(frame: int) -> float:
         start = time.perf_counter()
@@ -41,7 +41,7 @@ def frames(program: str, size: tuple[int, int], count: int, rounds: int) -> dict
 
     rust, python = [], []
     for _ in range(rounds):
-        rust.append(float(subprocess.check_output([program, DEMO, *map(str, size), str(count)])))
+        rust.append(run(program, source, *size, count)[0]["median_ms"])
         python.append(statistics.median([timed(frame % count) for frame in range(2 * count)][count:]))
     differences = [ours - theirs for ours, theirs in zip(python, rust, strict=True)]
     medians = map(statistics.median, (rust, python, differences))
@@ -157,7 +157,7 @@ def report(figures: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--size", type=lambda text: tuple(map(int, text.split("x"))), default=(960, 540))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--frames", type=int, default=200)
@@ -165,7 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("inputs", nargs="*")
     args = parser.parse_args()
     if args.job == "frames":
-        report(frames(args.inputs[0], args.size, args.frames, args.rounds))
+        report(frames(args.size, args.frames, args.rounds, *args.inputs))
     elif args.job == "vtk":
         for path in args.inputs[1:]:
             report(beside_vtk(Path(args.inputs[0]), Path(path), args.size, args.rounds))

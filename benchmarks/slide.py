@@ -7,8 +7,6 @@
 It needs pyvips and openslide-python. Neither compressor can see that the picture repeats, since its tiles are smaller.
 """
 
-import argparse
-import json
 import os
 import random
 import shutil
@@ -22,23 +20,24 @@ from typing import Any
 
 import pyvips
 
-SIDE = 26458
+from common import PEERS, Json, parser_for, run, show
+
 VIEW = (1920, 1080)
-PEERS = Path(__file__).parent / "../../shared/bench/convert_peers.py"
 
 
-def enlarged(tissue: Path) -> Any:
+def enlarged(tissue: Path, side: int) -> Any:
     small = pyvips.Image.new_from_file(str(tissue))[:3].copy_memory()
-    return small.embed(0, 0, SIDE, SIDE, extend="mirror")
+    return small.embed(0, 0, side, side, extend="mirror")
 
 
-def jumps(program: str, tissue: Path, work: Path, seed: int) -> dict[str, Any]:
+def jumps(program: str, picture: Any, work: Path, seed: int) -> Json:
     import openslide
 
     slide = work / "slide.tif"
-    enlarged(tissue).tiffsave(str(slide), tile=True, tile_width=256, tile_height=256, pyramid=True, compression="jpeg")
+    picture.tiffsave(str(slide), tile=True, tile_width=256, tile_height=256, pyramid=True, compression="jpeg")
     draw = random.Random(seed)
-    cells = draw.sample([(x, y) for x in range(10) for y in range(15)], 40)
+    cells = [(x, y) for x in range(picture.width // 2560) for y in range(picture.height // 1700)]
+    cells = draw.sample(cells, min(len(cells), 40))
     # No two views share a tile, so neither side finds anything in its cache.
     places = [(2560 * x + draw.randrange(256), 1700 * y + draw.randrange(256)) for x, y in cells]
     peer, times = openslide.OpenSlide(slide), []
@@ -48,14 +47,13 @@ def jumps(program: str, tissue: Path, work: Path, seed: int) -> dict[str, Any]:
         start = time.perf_counter()
         openslide.lowlevel._read_region(peer._osr, pixels, x, y, 0, *VIEW)
         times.append(1e3 * (time.perf_counter() - start))
-    command = [program, "jumps", str(slide), *(f"{x},{y}" for x, y in places)]
-    ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    (ours,) = run(program, "jumps", slide, *(f"{x},{y}" for x, y in places))
     return {**ours, "openslide_ms": statistics.median(times), "cores": len(os.sched_getaffinity(0))}
 
 
-def convert(program: str, tissue: Path, work: Path, runs: int) -> dict[str, Any]:
+def convert(program: str, picture: Any, work: Path, runs: int) -> Json:
     source, store, pyramid = work / "photo.tif", work / "photo.ome.zarr", work / "pyramid.tif"
-    enlarged(tissue).tiffsave(str(source), bigtiff=True)
+    picture.tiffsave(str(source), bigtiff=True)
     os.sync()
     ours, theirs, peak = [], [], 0
     for _ in range(runs):
@@ -65,8 +63,7 @@ def convert(program: str, tissue: Path, work: Path, runs: int) -> dict[str, Any]
         timed = ["/usr/bin/time", "-f", "%M", program, "convert", str(source), str(store)]
         peak = max(peak, int(subprocess.run(timed, check=True, capture_output=True).stderr.split()[-1]))
         ours.append(time.perf_counter() - start)
-        peer = subprocess.run([sys.executable, PEERS, "libvips", source, pyramid], check=True, stdout=subprocess.PIPE)
-        theirs.append(json.loads(peer.stdout)["seconds"])
+        theirs.append(run(sys.executable, PEERS / "convert_peers.py", "libvips", source, pyramid)[0]["seconds"])
         os.sync()
     size = sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
     return {
@@ -78,16 +75,17 @@ def convert(program: str, tissue: Path, work: Path, runs: int) -> dict[str, Any]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("work", choices=["jumps", "convert"])
     parser.add_argument("program")
     parser.add_argument("tissue", type=Path)
+    parser.add_argument("--side", type=int, default=26458, help="of the large picture")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         measure, setting = (jumps, args.seed) if args.work == "jumps" else (convert, args.runs)
-        print(json.dumps(measure(args.program, args.tissue, Path(work), setting)))
+        show(measure(args.program, enlarged(args.tissue, args.side), Path(work), setting))
 
 
 if __name__ == "__main__":

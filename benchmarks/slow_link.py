@@ -6,7 +6,6 @@
 All connections share the rate. Each request takes a round trip, and each new connection one more.
 """
 
-import argparse
 import asyncio
 import json
 import math
@@ -15,6 +14,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
+
+from common import parser_for
 
 SECONDS_A_PACKET = 0.0016
 
@@ -87,7 +88,7 @@ def fetched_chunks(level: Path, served: list[tuple[Path, int, int]]) -> tuple[in
 
 
 async def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("brickyard")
     parser.add_argument("store", type=Path)
     parser.add_argument("--rate", type=float, default=10e6, help="bytes a second")

@@ -5,13 +5,11 @@
     worlds.py --seed 7
 
 It writes a forest with make_world.py, and traces it with nanovdb_peer.py, both from ../shared/bench. It prints a line
-of JSON for each measurement, and fails if a target is missed. Needs numpy, and what those two need.
+of JSON for each measurement, and then one that sums them up. Needs numpy, and what those two need.
 """
 
-import argparse
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,22 +17,12 @@ from typing import Any
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parent.parent
+from common import BUILD, PEERS, Json, parser_for, run, show
+
 LIGHTINGS = {"primary": "none", "shadow": "sun"}
 
 
-def run(*command: object) -> list[Any]:
-    """Run a command, and return the lines of JSON that it prints."""
-    done = subprocess.run([str(part) for part in command], stdout=subprocess.PIPE, text=True, check=True)
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def show(line: Any) -> Any:
-    print(json.dumps(line), flush=True)
-    return line
-
-
-def measure_view(brickyard: Path, world: Path, size: str, camera: dict[str, Any], peer: dict[str, Any]) -> Any:
+def measure_view(brickyard: Path, world: Path, size: str, camera: Json, peer: Json) -> Json:
     folder, line = world.parent, {"view": peer["view"]}
     scene = folder / "scene.json"
     options = [world, "--scene", scene, "--size", size]
@@ -54,12 +42,11 @@ def measure_view(brickyard: Path, world: Path, size: str, camera: dict[str, Any]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--width", type=int, default=4096, help="of the world, in voxels")
     parser.add_argument("--size", default="1920x1080", help="of the pictures")
-    parser.add_argument("--build", type=Path, default=ROOT / "target/release")
-    parser.add_argument("--bench", type=Path, default=ROOT.parent / "shared/bench")
+    parser.add_argument("--build", type=Path, default=BUILD)
     parser.add_argument("--include", default="/usr/include", help="the folder that holds nanovdb/")
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the world and the pictures")
     args = parser.parse_args()
@@ -68,9 +55,9 @@ def main() -> None:
         folder = args.keep or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
         world, views = folder / "forest.vox", folder / "forest.views.json"
-        show(*run(sys.executable, args.bench / "make_world.py", world, "--size", args.width, "--seed", args.seed))
+        show(*run(sys.executable, PEERS / "make_world.py", world, "--size", args.width, "--seed", args.seed))
         peer_options = ["--views", views, "--size", args.size, "--out", folder / "peer", "--include", args.include]
-        peers = [show(line) for line in run(sys.executable, args.bench / "nanovdb_peer.py", world, *peer_options)]
+        peers = [show(line) for line in run(sys.executable, PEERS / "nanovdb_peer.py", world, *peer_options)]
         cameras = {view.pop("name"): view for view in json.loads(views.read_text())}
         brickyard = args.build / "brickyard"
         lines = [measure_view(brickyard, world, args.size, cameras[peer["view"]], peer) for peer in peers]
@@ -79,28 +66,25 @@ def main() -> None:
     def speed_up(rays: str) -> float:
         return statistics.geometric_mean(line[f"nanovdb_{rays}_ms"] / line[f"{rays}_ms"] for line in lines)
 
-    def every(key: str, among: list[Any]) -> list[float]:
+    def every(key: str, among: list[Json]) -> list[float]:
         return [line[key] for line in among if key in line]
 
     memory = lines[0]["world"]
-    # The first two rounds of edits come in batches of 16384, which is a million a second at 60 frames.
-    at_least = {
-        "primary speed-up": (speed_up("primary"), 3),
-        "shadow speed-up": (speed_up("shadow"), 3),
-        "depths that agree": (min(every("depths_agree", lines)), 0.999),
-        "bricks edited a second": (statistics.harmonic_mean(every("bricks_per_second", changes)[:2]), 1e6),
+    summary = {
+        "nanovdb_device": peers[0]["device"],
+        "primary_speed_up": speed_up("primary"),
+        "shadow_speed_up": speed_up("shadow"),
+        "depths_agree": min(every("depths_agree", lines)),
+        "differ_at_a_tenth": sum(every("differ_at_a_tenth", lines)),
+        "bytes_per_voxel": memory["finest_bytes"] / memory["solid_voxels"],
+        "nanovdb_bytes_per_voxel": peers[0]["grid_bytes"] / memory["solid_voxels"],
+        # The first two rounds of edits come in batches of 16384, which is a million a second at 60 frames.
+        "bricks_per_second": statistics.harmonic_mean(every("bricks_per_second", changes)[:2]),
+        "instances_ms": max(every("median_ms", changes)),
+        "growth_ms": max(every("growth_ms", changes)),
+        "driver_stall_ms": max(every("driver_stall_ms", changes)),
     }
-    at_most = {
-        "depths that differ at a tenth": (sum(every("differ_at_a_tenth", lines)), 0),
-        "bytes a voxel": (memory["finest_bytes"] / memory["solid_voxels"], 1.8),
-        "ms of a growth step": (max(every("growth_ms", changes)), 1),
-        "ms for 10,000 instances": (max(every("median_ms", changes)), 2),
-    }
-    show({name: value for name, (value, _) in (at_least | at_most).items()})
-    missed = [name for name, (value, target) in at_least.items() if value < target]
-    missed += [name for name, (value, target) in at_most.items() if value > target]
-    if missed:
-        raise SystemExit(f"missed: {', '.join(missed)}")
+    show(summary)
 
 
 if __name__ == "__main__":

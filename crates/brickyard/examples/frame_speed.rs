@@ -26,7 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             stage.render(&scene, &view, false, |_| {}).await?;
             times.push(start.elapsed());
         }
-        println!("{}", times[frames..].select_nth_unstable(frames / 2).1.as_secs_f64() * 1e3);
+        let median_ms = times[frames..].select_nth_unstable(frames / 2).1.as_secs_f64() * 1e3;
+        println!("{}", serde_json::json!({"median_ms": median_ms}));
         Ok(())
     })
 }

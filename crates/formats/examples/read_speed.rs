@@ -6,6 +6,7 @@ use std::{error::Error, thread, time::Instant};
 use brickyard_formats::{OpenOptions, open};
 use brickyard_pyramid::{Read, Region};
 use futures::executor::block_on;
+use serde_json::json;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
@@ -14,7 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let start = Instant::now();
     let source = block_on(open(&input, &OpenOptions::default()))?;
-    println!("opened in {:.1?}", start.elapsed());
+    let open_ms = 1e3 * start.elapsed().as_secs_f64();
 
     let metadata = source.metadata();
     let (extent, chunk) = (metadata.extent(), metadata.levels[0].chunk.ok_or("it has no chunks")?);
@@ -30,6 +31,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let workers: Vec<_> = (0..threads).map(|first| scope.spawn(move || read_share(first))).collect();
         workers.into_iter().try_for_each(|worker| worker.join().expect("a reader panicked"))
     })?;
-    println!("{} chunks of {chunk} in {:.1?}; {} bytes fetched", regions.len(), start.elapsed(), source.bytes_read());
+    let (read_ms, bytes) = (1e3 * start.elapsed().as_secs_f64(), source.bytes_read());
+    println!("{}", json!({"open_ms": open_ms, "read_ms": read_ms, "chunks": regions.len(), "bytes_read": bytes}));
     Ok(())
 }

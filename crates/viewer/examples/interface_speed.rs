@@ -1,4 +1,5 @@
-//! Times the interface's thread while an input streams in and the user drags it round: `interface_speed INPUT [THREADS]`.
+//! Times the interface's thread while an input streams in and the user drags it round, and prints JSON:
+//! `interface_speed INPUT WIDTH HEIGHT RUNS`.
 //!
 //! A frame is all that a window's thread does, from taking input to submitting the painting, at 60 frames a second.
 
@@ -9,37 +10,34 @@ mod screen;
 
 use std::{
     error::Error,
-    num::NonZero,
     time::{Duration, Instant},
 };
 
 use brickyard::native;
 use brickyard_viewer::{Machine, Viewer};
 use eframe::egui::{self, Event, PointerButton, Rect, pos2, vec2};
+use serde_json::json;
 
 use self::screen::Screen;
 
 const FRAME: Duration = Duration::from_micros(16_667);
-const RUNS: u32 = 5;
 /// So many frames without a new page end a run, and are not counted.
 const QUIET: usize = 12;
-const SLOW_MS: f64 = 4.0;
 
-/// The milliseconds of each frame while the input opens, and while it streams in. Each is in all, and before painting.
-fn run(input: &str, threads: Option<NonZero<usize>>) -> Result<[Vec<[f64; 2]>; 2], Box<dyn Error>> {
-    let (screen, ctx) = (Screen::new([1920, 1080]), egui::Context::default());
-    let mut viewer = Viewer::new(&ctx, &screen.state, Machine::new(native::default_ram(), threads)?);
-    let window = Rect::from_min_size(pos2(0.0, 0.0), vec2(1920.0, 1080.0));
+/// The milliseconds of each frame while the input opens, and while it streams in.
+fn run(input: &str, size: [u32; 2]) -> Result<[Vec<f64>; 2], Box<dyn Error>> {
+    let (screen, ctx) = (Screen::new(size), egui::Context::default());
+    let mut viewer = Viewer::new(&ctx, &screen.state, Machine::new(native::default_ram(), None)?);
+    let window = Rect::from_min_size(pos2(0.0, 0.0), vec2(size[0] as f32, size[1] as f32));
     let frame = |viewer: &mut Viewer, events| {
         let (started, input) =
             (Instant::now(), egui::RawInput { screen_rect: Some(window), events, ..Default::default() });
         let mut output = ctx.run_ui(input, |ui| viewer.ui(ui));
-        let laid_out = started.elapsed();
         screen.update_textures(&mut output.textures_delta);
         screen.paint(&ctx, output.shapes);
         let taken = started.elapsed();
         std::thread::sleep(FRAME.saturating_sub(taken));
-        [taken, laid_out].map(|time| time.as_secs_f64() * 1e3)
+        taken.as_secs_f64() * 1e3
     };
     // The start page has been showing.
     for _ in 0..10 {
@@ -54,7 +52,7 @@ fn run(input: &str, threads: Option<NonZero<usize>>) -> Result<[Vec<[f64; 2]>; 2
         }
     }
     while streaming.len() < last_arrival.saturating_add(QUIET) {
-        let (pos, button) = (window.center() + vec2(2.0 * (streaming.len() % 400) as f32, 0.0), PointerButton::Primary);
+        let (pos, button) = (window.center() + vec2(window.width() / 960.0 * (streaming.len() % 400) as f32, 0.0), PointerButton::Primary);
         let press = streaming.is_empty().then_some(Event::PointerButton {
             pos,
             button,
@@ -73,23 +71,18 @@ fn run(input: &str, threads: Option<NonZero<usize>>) -> Result<[Vec<[f64; 2]>; 2
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut arguments = std::env::args().skip(1);
-    let input = arguments.next().ok_or("usage: interface_speed INPUT [THREADS]")?;
-    let (threads, mut times) = (arguments.next().map(|count| count.parse()).transpose()?, [Vec::new(), Vec::new()]);
-    for _ in 0..RUNS {
-        let frames = run(&input, threads)?;
-        let slow = frames[1].iter().enumerate().filter(|(_, [all, _])| *all > SLOW_MS);
-        let slow: Vec<_> = slow.map(|(number, [all, early])| format!("{number}: {all:.1} ms ({early:.1})")).collect();
-        println!("{} frames; slow, with their time before painting: {slow:?}", frames[1].len());
-        times.iter_mut().zip(frames).for_each(|(times, frames)| times.extend(frames.into_iter().map(|[all, _]| all)));
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [input, width, height, runs] = &arguments[..] else { return Err("give INPUT WIDTH HEIGHT RUNS".into()) };
+    let mut phases = [Vec::new(), Vec::new()];
+    for _ in 0..runs.parse::<u32>()? {
+        let frames = run(input, [width.parse()?, height.parse()?])?;
+        phases.iter_mut().zip(frames).for_each(|(times, frames)| times.extend(frames));
     }
-    for (phase, mut times) in ["opening", "streaming"].into_iter().zip(times) {
+    let [opening, streaming] = phases.map(|mut times| {
         times.sort_by(f64::total_cmp);
-        let [median, slow, worst] = [0.5, 0.99, 1.0].map(|part| times[(times.len() as f64 * part).ceil() as usize - 1]);
-        println!(
-            "{phase}: {} frames; median {median:.2} ms, 99th percentile {slow:.2} ms, worst {worst:.2} ms",
-            times.len()
-        );
-    }
+        let quantile = |part: f64| times.get((times.len() as f64 * part - 1.0).ceil() as usize);
+        json!({"frames": times.len(), "median_ms": quantile(0.5), "p99_ms": quantile(0.99), "worst_ms": quantile(1.0)})
+    });
+    println!("{}", json!({"opening": opening, "streaming": streaming}));
     Ok(())
 }
