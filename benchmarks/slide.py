@@ -22,15 +22,13 @@ import pyvips
 
 from common import PEERS, Json, parser_for, run, show
 
-VIEW = (1920, 1080)
-
 
 def enlarged(tissue: Path, side: int) -> Any:
     small = pyvips.Image.new_from_file(str(tissue))[:3].copy_memory()
     return small.embed(0, 0, side, side, extend="mirror")
 
 
-def jumps(program: str, picture: Any, work: Path, seed: int) -> Json:
+def jumps(program: str, picture: Any, work: Path, seed: int, size: str) -> Json:
     import openslide
 
     slide = work / "slide.tif"
@@ -40,14 +38,15 @@ def jumps(program: str, picture: Any, work: Path, seed: int) -> Json:
     cells = draw.sample(cells, min(len(cells), 40))
     # No two views share a tile, so neither side finds anything in its cache.
     places = [(2560 * x + draw.randrange(256), 1700 * y + draw.randrange(256)) for x, y in cells]
+    width, height = map(int, size.split("x"))
     peer, times = openslide.OpenSlide(slide), []
-    pixels = (openslide.lowlevel.c_uint32 * (VIEW[0] * VIEW[1]))()
+    pixels = (openslide.lowlevel.c_uint32 * (width * height))()
     for x, y in places:
         # The C call alone, without Python's conversion to a PIL image.
         start = time.perf_counter()
-        openslide.lowlevel._read_region(peer._osr, pixels, x, y, 0, *VIEW)
+        openslide.lowlevel._read_region(peer._osr, pixels, x, y, 0, width, height)
         times.append(1e3 * (time.perf_counter() - start))
-    (ours,) = run(program, "jumps", slide, *(f"{x},{y}" for x, y in places))
+    (ours,) = run(program, size, "jumps", slide, *(f"{x},{y}" for x, y in places))
     return {**ours, "openslide_ms": statistics.median(times), "cores": len(os.sched_getaffinity(0))}
 
 
@@ -80,12 +79,13 @@ def main() -> None:
     parser.add_argument("program")
     parser.add_argument("tissue", type=Path)
     parser.add_argument("--side", type=int, default=26458, help="of the large picture")
+    parser.add_argument("--size", default="1920x1080", help="of the views, which may be no larger")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
-        measure, setting = (jumps, args.seed) if args.work == "jumps" else (convert, args.runs)
-        show(measure(args.program, enlarged(args.tissue, args.side), Path(work), setting))
+        given = args.program, enlarged(args.tissue, args.side), Path(work)
+        show(jumps(*given, args.seed, args.size) if args.work == "jumps" else convert(*given, args.runs))
 
 
 if __name__ == "__main__":

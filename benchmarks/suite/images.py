@@ -20,7 +20,7 @@ def pyramid(setting: Setting) -> Iterator[Figure]:
 def jumps(setting: Setting) -> Iterator[Figure]:
     """slide.py: from a jump in a slide to a sharp view, beside OpenSlide."""
     need("pyvips", "openslide")
-    options = ["--side", setting.size.slide, "--seed", setting.seed]
+    options = ["--side", setting.size.slide, "--size", setting.size.picture, "--seed", setting.seed]
     (found,) = setting.script("slide.py", "jumps", setting.example("texture_speed"), setting.tissue, *options)
     peer = found["openslide_ms"]
     yield Figure("a jump", found["median_ms"], "ms", ("OpenSlide", peer), setting.on_gpu(min(15, peer / 2)))
@@ -28,13 +28,13 @@ def jumps(setting: Setting) -> Iterator[Figure]:
 
 def textures(setting: Setting) -> Iterator[Figure]:
     """texture_speed: sampling beside an ordinary texture, and a flight over a textured mesh."""
-    program = setting.example("texture_speed")
-    (found,) = run(program, "sampling", setting.tissue)
+    call = setting.example("texture_speed"), setting.size.picture
+    (found,) = run(*call, "sampling", setting.tissue)
     for name in ("bilinear", "trilinear", "anisotropic"):
         ordinary = found[name]["ordinary_ms"]
         target = setting.on_gpu(ordinary + 0.1) if name == "trilinear" else None
         yield Figure(name, found[name]["paged_ms"], "ms", ("an ordinary texture", ordinary), target)
-    (found,) = run(program, "flight", 240 if setting.is_large else 12)
+    (found,) = run(*call, "flight", 240 if setting.is_large else 12)
     yield Figure("flying, 99th percentile", found["p99_ms"], "ms", DISPLAY)
     yield Figure("holes in that flight", found["hole_pixels"], "pixels", at_most=0)
 

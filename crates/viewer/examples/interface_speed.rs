@@ -52,7 +52,10 @@ fn run(input: &str, size: [u32; 2]) -> Result<[Vec<f64>; 2], Box<dyn Error>> {
         }
     }
     while streaming.len() < last_arrival.saturating_add(QUIET) {
-        let (pos, button) = (window.center() + vec2(window.width() / 960.0 * (streaming.len() % 400) as f32, 0.0), PointerButton::Primary);
+        let (pos, button) = (
+            window.center() + vec2(window.width() / 960.0 * (streaming.len() % 400) as f32, 0.0),
+            PointerButton::Primary,
+        );
         let press = streaming.is_empty().then_some(Event::PointerButton {
             pos,
             button,

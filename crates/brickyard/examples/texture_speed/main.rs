@@ -1,8 +1,8 @@
 //! Times virtual textures, and prints JSON.
 //!
-//!     texture_speed sampling IMAGE       a grazing plane under the image's middle, beside an ordinary texture
-//!     texture_speed flight FRAMES        demo:terrain at 1080p in 256 MiB
-//!     texture_speed jumps SLIDE X,Y ...  from each jump until a 1080p view at zoom 1 is sharp
+//!     texture_speed WxH sampling IMAGE       a grazing plane under the image's middle, beside an ordinary texture
+//!     texture_speed WxH flight FRAMES        demo:terrain in 256 MiB
+//!     texture_speed WxH jumps SLIDE X,Y ...  from each jump until a view at zoom 1 is sharp
 
 #![expect(clippy::print_stdout, reason = "its results are its output")]
 
@@ -21,18 +21,20 @@ use serde_json::{Value, json};
 
 use self::plane::Plane;
 
-const SIZE: UVec2 = UVec2::new(1920, 1080);
+const USAGE: &str = "expected: WxH, and then sampling IMAGE, flight FRAMES, or jumps SLIDE X,Y ...";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let gpu = block_on(native::open_gpu(None))?;
     let (options, arguments) = (native::default_options(&gpu)?, std::env::args().collect::<Vec<_>>());
-    let mut report = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[1..] {
-        ["sampling", image] => sampling(&gpu, &options, block_on(brickyard::open(image))?)?,
-        ["flight", frames] => flight(&gpu, options, frames.parse()?)?,
-        ["jumps", slide, places @ ..] => jumps(&gpu, &options, block_on(brickyard::open(slide))?, places)?,
-        _ => return Err("expected: sampling IMAGE, flight FRAMES, or jumps SLIDE X,Y ...".into()),
+    let (width, height) = arguments.get(1).and_then(|size| size.split_once('x')).ok_or(USAGE)?;
+    let size = UVec2::new(width.parse()?, height.parse()?);
+    let mut report = match &arguments.iter().map(String::as_str).collect::<Vec<_>>()[2..] {
+        ["sampling", image] => sampling(&gpu, size, &options, block_on(brickyard::open(image))?)?,
+        ["flight", frames] => flight(&gpu, size, options, frames.parse()?)?,
+        ["jumps", slide, places @ ..] => jumps(&gpu, size, &options, block_on(brickyard::open(slide))?, places)?,
+        _ => return Err(USAGE.into()),
     };
     report["adapter"] = gpu.device.adapter_info().name.into();
     println!("{report}");
@@ -81,7 +83,7 @@ fn gpu_ms(gpu: &Gpu, encode: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<f
     Ok((ticks[1] - ticks[0]) as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e6)
 }
 
-fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
+fn sampling(gpu: &Gpu, size: UVec2, options: &Options, image: Dataset) -> Result<Value> {
     let extent = image.metadata().extent().truncate();
     let side = 1 << extent.min_element().min(8192).ilog2();
     let middle = ImageView::new(UVec2::splat(side), (extent / 2).as_dvec2(), 1.0);
@@ -93,9 +95,9 @@ fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
         (texture.filter, texture.wrap) = (filter, [Wrap::Repeat; 2]);
         let id = textures.add(texture)?;
         block_on(textures.decal(id, [0, 0], [side; 2], &texels))?;
-        let plane = Plane::new(gpu, &textures, SIZE, &levels, (filter, Wrap::Repeat));
+        let plane = Plane::new(gpu, &textures, size, &levels, (filter, Wrap::Repeat));
         let mut agreement = |by_formula| {
-            plane.aim(plane::grazing(SIZE, 0.7 / side as f32), by_formula);
+            plane.aim(plane::grazing(size, 0.7 / side as f32), by_formula);
             let (paged, ordinary) = (plane.settled(&mut textures), plane.frame(&mut textures, false));
             let differences = || paged.rgba.iter().zip(&ordinary.rgba).map(|(a, b)| a.abs_diff(*b));
             let beyond = differences().filter(|&difference| difference > 1).count() as f64 / paged.rgba.len() as f64;
@@ -113,13 +115,13 @@ fn sampling(gpu: &Gpu, options: &Options, image: Dataset) -> Result<Value> {
 }
 
 /// Once round the island, low, at up to 60 frames a second. A hole would be black, which neither the map nor the sky is.
-fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
+fn flight(gpu: &Gpu, size: UVec2, mut options: Options, frames: u32) -> Result<Value> {
     options.gpu_memory = 256 << 20;
     let mesh = block_on(open_mesh("demo:terrain", &Default::default()))?;
     let mut renderer = MeshRenderer::new(gpu, "terrain", &mesh, &options, Default::default())?;
-    let mut view = Scene::from_json(r#"{"background": "skyblue"}"#)?.mesh_view(&mesh, &renderer, SIZE.into())?;
+    let mut view = Scene::from_json(r#"{"background": "skyblue"}"#)?.mesh_view(&mesh, &renderer, size.into())?;
     let (texture, mut times, mut holes, mut most_bytes, mut coarsening) =
-        (Picture::target(gpu, SIZE), Vec::new(), 0, 0, 0f32);
+        (Picture::target(gpu, size), Vec::new(), 0, 0, 0f32);
     let target = texture.create_view(&Default::default());
     while !submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??.has_floor {}
     for frame in 0..frames {
@@ -130,7 +132,7 @@ fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
         let status = submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??;
         times.push(started.elapsed().as_secs_f64() * 1e3);
         (most_bytes, coarsening) = (most_bytes.max(status.gpu_bytes), coarsening.max(status.coarsening));
-        holes += block_on(Picture::read(gpu, &texture, SIZE))?
+        holes += block_on(Picture::read(gpu, &texture, size))?
             .rgba
             .as_chunks()
             .0
@@ -143,16 +145,16 @@ fn flight(gpu: &Gpu, mut options: Options, frames: u32) -> Result<Value> {
         "gpu_bytes": most_bytes, "coarsened_levels": coarsening, "loaded_pages": renderer.status().loaded_pages}))
 }
 
-fn jumps(gpu: &Gpu, options: &Options, slide: Dataset, places: &[&str]) -> Result<Value> {
+fn jumps(gpu: &Gpu, size: UVec2, options: &Options, slide: Dataset, places: &[&str]) -> Result<Value> {
     let (mut renderer, target) = (
         ImageRenderer::new(gpu, &slide, options, Default::default()),
-        Picture::target(gpu, SIZE).create_view(&Default::default()),
+        Picture::target(gpu, size).create_view(&Default::default()),
     );
-    let (mut view, mut times) = (block_on(Scene::default().image_view(&slide, options, SIZE.into()))?, Vec::new());
+    let (mut view, mut times) = (block_on(Scene::default().image_view(&slide, options, size.into()))?, Vec::new());
     while !submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??.settled {}
     for place in places {
         let (x, y) = place.split_once(',').ok_or("expected X,Y")?;
-        (view.center, view.zoom) = (DVec2::new(x.parse()?, y.parse()?) + SIZE.as_dvec2() / 2.0, DVec2::ONE);
+        (view.center, view.zoom) = (DVec2::new(x.parse()?, y.parse()?) + size.as_dvec2() / 2.0, DVec2::ONE);
         let started = Instant::now();
         while !submit(gpu, |encoder| renderer.draw(encoder, &view, &target))??.settled {}
         times.push(started.elapsed().as_secs_f64() * 1e3);
