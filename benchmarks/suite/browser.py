@@ -10,7 +10,7 @@ from typing import Any
 
 from common import ROOT
 
-from .figure import DISPLAY, Figure
+from .figure import Figure
 from .setting import KINDS, Part, Setting, Unavailable, need, present
 
 WEBGPU = ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"]
@@ -61,7 +61,7 @@ def visit(setting: Setting, chromium: Any, source: Path) -> Iterator[Figure]:
             tab.mouse.up()
             settled_at(tab)
             slowest = max(tab.evaluate("stopwatch.frames"))
-            yield Figure(f"{source.name}, the page's thread in a drag, worst", slowest, "ms", DISPLAY)
+            yield Figure(f"{source.name}, the page's thread in a drag, worst", slowest, "ms", setting.display)
         finally:
             server.kill()
 

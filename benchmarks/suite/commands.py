@@ -7,7 +7,7 @@ from statistics import median
 
 from common import milliseconds
 
-from .figure import DISPLAY, Figure
+from .figure import Figure
 from .setting import KINDS, Part, Setting
 
 SMALL_FILE_BYTES = 1 << 20
@@ -33,24 +33,25 @@ def start(setting: Setting) -> Iterator[Figure]:
         yield Figure(f"render {path.name}, beyond the device", whole - device, "ms", ("the device", device), target)
 
 
-def loading(setting: Setting, source: Path | str, reading: tuple[str, float] | None) -> Iterator[Figure]:
+def loading(setting: Setting, source: Path | str, decoding_ms: float | None) -> Iterator[Figure]:
     name = Path(source).name
     # The first run compiles the shaders.
     _, report = (setting.bench(source, "--no-cache") for _ in range(2))
+    reading = None if decoding_ms is None else ("info --stats and a frame", decoding_ms + report["frame_ms"])
     yield Figure(f"{name}, first picture", report["first_image_ms"], "ms", reading)
     yield Figure(f"{name}, last page", report["converged_ms"], "ms", reading)
-    yield Figure(f"{name}, still frame", report["frame_ms"], "ms", DISPLAY)
+    yield Figure(f"{name}, still frame", report["frame_ms"], "ms", setting.display)
 
 
 def flying(setting: Setting, source: Path | str) -> Iterator[Figure]:
-    report = setting.bench(source, "--flight", "--frames", 12 * setting.size.frames)
-    yield Figure(f"{Path(source).name}, flying, 99th percentile", report["flight_p99_ms"], "ms", DISPLAY)
+    report = setting.bench(source, "--flight", "--frames", setting.size.flight)
+    yield Figure(f"{Path(source).name}, flying, 99th percentile", report["flight_p99_ms"], "ms", setting.display)
 
 
 def files(setting: Setting) -> Iterator[Figure]:
     """Real files of each kind, still and in flight, beside decoding all of the file once."""
     for path in setting.real(*KINDS):
-        yield from loading(setting, path, ("info --stats", typical(setting.brickyard, "info", path, "--stats")))
+        yield from loading(setting, path, typical(setting.brickyard, "info", path, "--stats"))
     for path in setting.real("volume"):
         yield from flying(setting, path)
 

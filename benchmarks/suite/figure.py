@@ -3,9 +3,6 @@
 import math
 from dataclasses import dataclass
 
-# What a frame may take without dropping one.
-DISPLAY = ("a frame at 60 Hz", 1e3 / 60)
-
 
 @dataclass(frozen=True)
 class Figure:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from common import run
 
-from .figure import DISPLAY, Figure, speed_up
+from .figure import Figure, speed_up
 from .setting import Part, Setting, need
 
 
@@ -35,7 +35,7 @@ def textures(setting: Setting) -> Iterator[Figure]:
         target = setting.on_gpu(ordinary + 0.1) if name == "trilinear" else None
         yield Figure(name, found[name]["paged_ms"], "ms", ("an ordinary texture", ordinary), target)
     (found,) = run(*call, "flight", 240 if setting.is_large else 12)
-    yield Figure("flying, 99th percentile", found["p99_ms"], "ms", DISPLAY)
+    yield Figure("flying, 99th percentile", found["p99_ms"], "ms", setting.display)
     yield Figure("holes in that flight", found["hole_pixels"], "pixels", at_most=0)
 
 

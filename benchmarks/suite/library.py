@@ -10,7 +10,7 @@ from statistics import geometric_mean
 
 from common import ROOT, run
 
-from .figure import DISPLAY, Figure
+from .figure import Figure
 from .setting import KINDS, Part, Setting, need, present, scenes_of
 from .volumes import VOLUMES, vtk_setting
 
@@ -81,8 +81,8 @@ def window(setting: Setting) -> Iterator[Figure]:
     sources: dict[Path, float | None] = {setting.volume(kind): setting.on_gpu(4) for kind in VOLUMES[:2]}
     for path, target in (sources | dict.fromkeys(setting.real(*KINDS))).items():
         found = run(program, path, *setting.size.picture.split("x"), runs)[0]
-        yield Figure(f"{path.name}, 99th percentile", found["streaming"]["p99_ms"], "ms", DISPLAY, target)
-        yield Figure(f"{path.name}, worst while it opens", found["opening"]["worst_ms"], "ms", DISPLAY)
+        yield Figure(f"{path.name}, 99th percentile", found["streaming"]["p99_ms"], "ms", setting.display, target)
+        yield Figure(f"{path.name}, worst while it opens", found["opening"]["worst_ms"], "ms", setting.display)
 
 
 PARTS = [

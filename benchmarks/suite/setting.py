@@ -25,6 +25,7 @@ class Size:
     name: str
     picture: str
     frames: int
+    flight: int
     # The sides of the synthetic inputs.
     volume: int
     store: int
@@ -35,8 +36,10 @@ class Size:
 
 
 SIZES = {
-    "small": Size("small", "480x270", frames=5, volume=192, store=384, slide=6000, world=512, files=1),
-    "large": Size("large", "1920x1080", frames=15, volume=1024, store=2580, slide=26458, world=4096, files=2),
+    "small": Size("small", "480x270", frames=5, flight=24, volume=192, store=384, slide=6000, world=512, files=1),
+    "large": Size(
+        "large", "1920x1080", frames=15, flight=240, volume=1024, store=2580, slide=26458, world=4096, files=2
+    ),
 }
 
 
@@ -60,6 +63,11 @@ class Setting:
     @property
     def is_software(self) -> bool:
         return any(name in self.adapter.lower() for name in ("llvmpipe", "swiftshader", "basic render"))
+
+    @property
+    def display(self) -> tuple[str, float] | None:
+        """What a frame may take. A software driver would only crowd the list of gaps with it."""
+        return None if self.is_software else ("a frame at 60 Hz", 1e3 / 60)
 
     def if_large(self, target: float) -> float | None:
         """A target that is stated for the large inputs."""

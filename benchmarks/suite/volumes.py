@@ -7,7 +7,7 @@ from statistics import geometric_mean, median
 
 from common import ROOT
 
-from .figure import DISPLAY, Figure, speed_up
+from .figure import Figure, speed_up
 from .setting import Part, Setting, Unavailable, need, scenes_of
 
 VOLUMES = ("cells", "ct", "fog")
@@ -50,14 +50,17 @@ def vtk(setting: Setting) -> Iterator[Figure]:
 
 def features(setting: Setting) -> Iterator[Figure]:
     """features.py: channels, shading, isosurfaces, a dragged window, slices and presentation light."""
-    volumes = [setting.volume(kind) for kind in VOLUMES]
+    volumes = [setting.volume(kind) for kind in (VOLUMES if setting.is_large else ["ct"])]
     (found,) = setting.script("features.py", setting.brickyard, *volumes, "--size", setting.size.picture)
     for key, target in {"four_channels": 3, "shaded": 2, "iso": 1}.items():
         yield Figure(key.replace("_", " "), found[key], "x", ("plain dvr", 1), setting.on_gpu(target))
-    yield Figure("what dragging a window adds", found["worst_drag_adds_ms"], "ms", DISPLAY, setting.on_gpu(1))
+    yield Figure("what dragging a window adds", found["worst_drag_adds_ms"], "ms", setting.display, setting.on_gpu(1))
     for options in (["--slice", "z"], ["--lighting", "presentation"], ["--cut", f"z>{setting.size.volume // 2}"]):
         yield Figure(
-            f"a frame with {' '.join(options)}", setting.bench(volumes[1], *options)["frame_ms"], "ms", DISPLAY
+            f"a frame with {' '.join(options)}",
+            setting.bench(setting.volume("ct"), *options)["frame_ms"],
+            "ms",
+            setting.display,
         )
 
 
@@ -72,7 +75,7 @@ def scale(setting: Setting) -> Iterator[Figure]:
     yield Figure("its page table", more["page_table_bytes"] / 2**20, "MiB", at_most=32)
     if setting.is_large:
         inside = setting.bench("demo:coral:65536", "--scene", ROOT / "benchmarks/inside.json", *budgets)
-        yield Figure("a frame from inside", inside["frame_ms"], "ms", DISPLAY)
+        yield Figure("a frame from inside", inside["frame_ms"], "ms", setting.display)
 
 
 def flight(setting: Setting) -> Iterator[Figure]:
@@ -81,11 +84,15 @@ def flight(setting: Setting) -> Iterator[Figure]:
     side = setting.size.store
     if shutil.disk_usage(setting.work).free < 2 * side**3:
         raise Unavailable(f"the store needs up to {2 * side**3 >> 30} GiB of disk; see --scratch")
-    options = [] if setting.is_large else ["--frames", 60, "--gpu-memory", "32MiB", "--size", setting.size.picture]
+    options = (
+        []
+        if setting.is_large
+        else ["--frames", setting.size.flight, "--gpu-memory", "32MiB", "--size", setting.size.picture]
+    )
     store = setting.volume("cells", side)
     for line in setting.script("flight.py", setting.brickyard, store, *options):
         name = f"{line['mode']}, lighting {line['lighting']}, from the {line['from']}"
-        yield Figure(f"{name}, 99th percentile", line["flight_p99_ms"], "ms", DISPLAY, setting.on_gpu(4))
+        yield Figure(f"{name}, 99th percentile", line["flight_p99_ms"], "ms", setting.display, setting.on_gpu(4))
         yield Figure(f"{name}, settling", line["settle_ms"], "ms", at_most=setting.on_gpu(250))
     shutil.rmtree(store)
 

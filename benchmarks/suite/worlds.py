@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .figure import DISPLAY, Figure, speed_up
+from .figure import Figure, speed_up
 from .setting import Part, Setting, need, present
 
 
@@ -21,7 +21,7 @@ def worlds(setting: Setting) -> Iterator[Figure]:
     peer_bytes = ("NanoVDB", found["nanovdb_bytes_per_voxel"])
     yield Figure("memory for a solid voxel", found["bytes_per_voxel"], "bytes", peer_bytes, 1.8)
     yield Figure("edits", found["bricks_per_second"] / 1e6, "million bricks/s", at_least=setting.on_gpu(1))
-    yield Figure("10,000 moving instances", found["instances_ms"], "ms", DISPLAY, setting.on_gpu(2))
+    yield Figure("10,000 moving instances", found["instances_ms"], "ms", setting.display, setting.on_gpu(2))
     stall = ("the driver's own stall", found["driver_stall_ms"])
     yield Figure("the slowest frame while the pool grows", found["growth_ms"], "ms", stall, setting.on_gpu(1))
 
