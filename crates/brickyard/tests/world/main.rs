@@ -8,6 +8,7 @@ mod instances;
 mod light;
 mod model;
 mod paging;
+mod rays;
 mod saves;
 mod storage;
 mod support;

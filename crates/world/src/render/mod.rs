@@ -1,5 +1,6 @@
 //! Draws a world.
 
+mod ahead;
 mod blocks;
 mod census;
 mod exact;
@@ -101,7 +102,8 @@ impl WorldRenderer {
     pub fn new(gpu: &Gpu, gpu_memory: u64, executor: Arc<dyn Executor>) -> Self {
         let uniform =
             gpu.buffer("world frame", size_of::<FrameUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        let (gpu, (pipelines, replica, last, is_changed, means)) = (gpu.clone(), Default::default());
+        let (pipelines, gpu, (replica, last, is_changed, means)) =
+            (Pipelines::new(gpu), gpu.clone(), Default::default());
         Self { gpu, budget: gpu_memory, executor, pipelines, uniform, replica, last, is_changed, means }
     }
 

@@ -4,7 +4,7 @@ use brickyard_paging::{DEPTH_FORMAT, Gpu, Shader, TARGET_FORMAT, dispatch_workgr
 use glam::UVec2;
 use rustc_hash::FxHashMap;
 
-use super::{HDR_FORMAT, Lighting, exact::TILE, uploads::PIECE_WORDS};
+use super::{HDR_FORMAT, Lighting, ahead, exact::TILE, uploads::PIECE_WORDS};
 use crate::{
     error::Result,
     voxels::{MAX_LEVELS, brick, cubes},
@@ -41,7 +41,7 @@ pub(super) fn base_shader() -> Shader {
         ("WIDTH_SHIFT", brick::WIDTH_SHIFT),
     ];
     let shader = modules!(
-        Shader::default().with_srgb(),
+        Shader::default().with_srgb().count("MASK_WORDS", brick::MOST_MASK_WORDS),
         "world",
         [
             "exact",
@@ -95,10 +95,19 @@ pub(super) struct Bindings<'a> {
     pub(super) host_depth: Option<&'a wgpu::TextureView>,
 }
 
-#[derive(Default)]
-pub(super) struct Pipelines(FxHashMap<Variant, (wgpu::BindGroupLayout, wgpu::ComputePipeline)>);
+pub(super) struct Pipelines {
+    compiled: FxHashMap<Variant, (wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
+    ahead: wgpu::Buffer,
+}
 
 impl Pipelines {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        let (table, usage) = (ahead::table(), wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST);
+        let ahead = gpu.buffer("bits ahead", size_of_val(&table[..]) as u64, usage);
+        gpu.queue.write_buffer(&ahead, 0, bytemuck::cast_slice(&table));
+        Self { compiled: FxHashMap::default(), ahead }
+    }
+
     /// Encodes one pass over `size` pixels.
     pub(super) fn trace(
         &mut self,
@@ -119,8 +128,9 @@ impl Pipelines {
             texture(Gpu::written(if variant.hdr { HDR_FORMAT } else { TARGET_FORMAT }), Some(bindings.color)),
             texture(Gpu::written(DEPTH_FORMAT), bindings.depth),
             texture(Gpu::LOADED, bindings.host_depth),
+            buffer(Gpu::READ_ONLY, Some(&self.ahead)),
         ];
-        let (layout, pipeline) = match self.0.entry(variant) {
+        let (layout, pipeline) = match self.compiled.entry(variant) {
             std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
             std::collections::hash_map::Entry::Vacant(place) => {
                 let layout = gpu.layout("world", bound.iter().map(|binding| binding.as_ref().map(|(kind, _)| *kind)));

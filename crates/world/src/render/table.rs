@@ -12,7 +12,7 @@ use crate::{
     },
 };
 
-/// What an entry says. `shader/voxel.wgsl` reads it.
+/// What an entry says. `shader/walk.wgsl` reads it.
 #[derive(Clone, Copy)]
 pub(super) enum Whereabouts {
     Empty,

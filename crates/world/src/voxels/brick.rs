@@ -22,7 +22,8 @@ pub(crate) const AIR: Brick = [0; 512];
 pub(crate) const FIRST_RECORD: u32 = 512;
 pub(crate) const WIDTH_SHIFT: u32 = 8;
 pub(crate) const OFFSET_SHIFT: u32 = 12;
-pub(crate) const MOST_RECORD_WORDS: usize = 16 + 128;
+pub(crate) const MOST_MASK_WORDS: usize = 16;
+pub(crate) const MOST_RECORD_WORDS: usize = MOST_MASK_WORDS + 128;
 /// Values are worked on in runs of this many, which the compiler turns into vectors.
 const RUN: usize = 32;
 

@@ -5,6 +5,7 @@ import package::world::frame::{ENDLESS, FINISHED, frame, marks};
 import package::world::light::{Path, advance};
 import package::world::pixel::{color_of, color_target, depth_target, sample_of, start_path};
 import package::world::trace::{Pause, pause, trace};
+import package::world::walk::NOTHING;
 
 struct Progress {
     path: Path,
@@ -25,13 +26,13 @@ fn exact(@builtin(global_invocation_id) id: vec3u) {
     }
     pause = progress[index].pause;
     var path = start_path(pixel, samples);
-    if pause.stop.is_found != 0 {
+    if pause.stop.block != NOTHING {
         path = progress[index].path;
     }
     var is_paused = false;
     while !is_paused && path.ray.kind != FINISHED {
         let hit = trace(path.ray);
-        is_paused = pause.stop.is_found != 0;
+        is_paused = pause.stop.block != NOTHING;
         if !is_paused {
             advance(&path, hit);
         }

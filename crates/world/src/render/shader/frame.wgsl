@@ -1,4 +1,6 @@
 // What every stage of a frame shares. Positions are in voxels from the low corner of the world's first block.
+//
+// Do not branch on the frame alone: Mesa's software driver may then compile the shader anew for every frame.
 
 import package::constants::MAX_LEVELS;
 

@@ -1,8 +1,8 @@
 // Finds the nearest instance along a ray, in the trees that `tree.rs` builds.
 
-import package::world::frame::{Grid, Hit, Ray, THROUGH_GLASS, TO_SUN, crossing, frame, nonzero, quads, words};
-import package::world::voxel::{block_place, value_of};
-import package::world::walk::{Stop, Walk, entrance, walk};
+import package::world::frame::{Grid, Hit, Ray, THROUGH_GLASS, TO_SUN, crossing, frame, nonzero, quads};
+import package::world::voxel::value_of;
+import package::world::walk::{NOTHING, Stop, Walk, entrance, walk};
 
 // `leaf` is three rows of model-from-world, and then where the model and the palette are.
 fn trace_part(leaf: u32, ray: Ray, nearest: Hit) -> Hit {
@@ -17,11 +17,11 @@ fn trace_part(leaf: u32, ray: Ray, nearest: Hit) -> Hit {
     let direction = vec4f(ray.direction, 0) * rows;
     let far = min(ray.far, nearest.distance);
     let stop = walk(grid, Walk(origin, direction, 0, far, Stop(), false, palette, ray.kind >= THROUGH_GLASS));
-    if stop.is_found == 0 {
+    if stop.block == NOTHING {
         return nearest;
     }
     let face = entrance(stop.voxel, origin, direction);
-    let value = value_of(words[block_place(grid, stop.voxel)] >> 1, stop.voxel);
+    let value = value_of(stop.block, stop.voxel);
     return Hit(normalize((rows * face.xyz).xyz), face.w, palette + value, nearest.level);
 }
 

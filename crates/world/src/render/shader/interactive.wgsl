@@ -1,7 +1,7 @@
 // A frame that never waits: one sample for each pixel, with stand-ins for what is missing.
 
 import package::constants::GROUP;
-import package::world::frame::{ENDLESS, FINISHED, Ray, frame};
+import package::world::frame::{ENDLESS, FINISHED, Ray, TO_SUN, frame};
 import package::world::light::advance;
 import package::world::pixel::{color_of, color_target, depth_target, sample_of, start_path};
 import package::world::trace::trace;
@@ -11,11 +11,9 @@ import package::world::trace::trace;
 
 // Clip z and w at a ray's origin, and then their growth along it. Without matrices, depth is distance.
 fn clip_along(ray: Ray) -> vec4f {
-    if all(frame.clip_z == vec4f(0)) {
-        return vec4f(0, 1, 1, 0);
-    }
     let rows = mat2x4f(frame.clip_z, frame.clip_w);
-    return vec4f(vec4f(ray.origin - frame.origin, 1) * rows, vec4f(ray.direction, 0) * rows);
+    let clip = vec4f(vec4f(ray.origin - frame.origin, 1) * rows, vec4f(ray.direction, 0) * rows);
+    return select(clip, vec4f(0, 1, 1, 0), all(frame.clip_z == vec4f(0)));
 }
 
 @compute @workgroup_size(GROUP, GROUP)
@@ -35,10 +33,15 @@ fn interactive(@builtin(global_invocation_id) id: vec3u) {
     let is_hosts = path.ray.far != ENDLESS;
 
     advance(&path, trace(path.ray));
-    @if(LIT)
+    @if(FULL)
     while path.ray.kind != FINISHED {
         advance(&path, trace(path.ray));
-        @if(!FULL) break;
+    }
+    @if(LIT && !FULL)
+    if path.ray.kind != FINISHED {
+        // Said again here, the compiler sees what is the same for every pixel, and spends no registers on it.
+        path.ray = Ray(path.ray.origin, ENDLESS, frame.sun, TO_SUN, path.ray.finest, 0);
+        advance(&path, trace(path.ray));
     }
 
     if path.distance < ENDLESS {

@@ -57,12 +57,11 @@ fn open_sky(normal: vec3f) -> vec3f {
 }
 
 fn see_nothing(path: ptr<function, Path>) {
-    if (*path).ray.kind != FROM_EYE || frame.background.a < 0 {
-        let direction = (*path).ray.direction;
-        @if(LIT) let disc = 20 * f32(dot(direction, frame.sun) > cos(max(frame.sun_radius, 0.01)));
-        @if(!LIT) let disc = 0.0;
-        (*path).light += (*path).weight * (sky(direction) + disc * frame.sun_color);
-    }
+    let direction = (*path).ray.direction;
+    @if(LIT) let disc = 20 * f32(dot(direction, frame.sun) > cos(max(frame.sun_radius, 0.01)));
+    @if(!LIT) let disc = 0.0;
+    let is_sky = ((*path).ray.kind != FROM_EYE) | (frame.background.a < 0);
+    (*path).light += f32(is_sky) * (*path).weight * (sky(direction) + disc * frame.sun_color);
     (*path).ray.kind = FINISHED;
 }
 

@@ -24,7 +24,7 @@ fn start_path(pixel: vec2u, sample: u32) -> Path {
 
 // A finished path's light, and whether it covers the background.
 fn sample_of(path: Path) -> vec4f {
-    return vec4f(path.light, f32(path.distance < ENDLESS || frame.background.a < 0));
+    return vec4f(path.light, f32((path.distance < ENDLESS) | (frame.background.a < 0)));
 }
 
 // The premultiplied colour of a mean of samples.

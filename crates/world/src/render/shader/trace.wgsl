@@ -1,8 +1,8 @@
 // Finds what a ray hits: in the world, at the levels that its width calls for, and among the instances.
 
-import package::world::frame::{ENDLESS, Hit, Ray, THROUGH_GLASS, TO_SUN, crossing, frame, nonzero, words};
-import package::world::voxel::{block_place, value_of};
-import package::world::walk::{Stop, Walk, entrance, walk};
+import package::world::frame::{ENDLESS, Hit, Ray, THROUGH_GLASS, TO_SUN, crossing, frame, nonzero};
+import package::world::voxel::value_of;
+import package::world::walk::{MISSING, NOTHING, Stop, Walk, entrance, walk};
 @if(INSTANCES) import package::world::instances::trace_instances;
 
 const MISS = Hit(vec3f(0), ENDLESS, 0, 0);
@@ -28,16 +28,12 @@ fn face_at(ray: Ray, level: u32, voxel: vec3u) -> vec4f {
     return entrance(voxel, ray.origin * scale, ray.direction * scale);
 }
 
-fn block_at(level: u32, voxel: vec3u) -> u32 {
-    return words[block_place(frame.grids[level], voxel)] >> 1;
-}
-
-fn hit_at(ray: Ray, level: u32, voxel: vec3u) -> Hit {
+fn hit_at(ray: Ray, level: u32, stop: Stop) -> Hit {
     if ray.kind >= TO_SUN {
         return Hit();
     }
-    let face = face_at(ray, level, voxel);
-    return Hit(face.xyz, face.w, frame.palette + value_of(block_at(level, voxel), voxel), level);
+    let face = face_at(ray, level, stop.voxel);
+    return Hit(face.xyz, face.w, frame.palette + value_of(stop.block, stop.voxel), level);
 }
 
 // The coarsest level with no voxel wider than the ray.
@@ -53,10 +49,10 @@ fn level_end(ray: Ray, level: u32) -> f32 {
 @if(!LEVELS)
 fn trace_world(ray: Ray) -> Hit {
     let stop = walk_level(ray, frame.finest, 0, ray.far, Stop());
-    if stop.is_found == 0 {
+    if stop.block == NOTHING {
         return MISS;
     }
-    return hit_at(ray, frame.finest, stop.voxel);
+    return hit_at(ray, frame.finest, stop);
 }
 
 @if(LEVELS)
@@ -69,7 +65,7 @@ fn trace_world(ray: Ray) -> Hit {
     var near = max(span.x, 0);
     var wanted = level_at(ray, near);
     var stop = pause.stop;
-    if stop.is_found != 0 {
+    if stop.block != NOTHING {
         near = pause.near;
         wanted = pause.level;
         pause = Pause();
@@ -79,15 +75,13 @@ fn trace_world(ray: Ray) -> Hit {
     var is_hit = false;
     while near < far && !is_hit {
         stop = walk_level(ray, level, near, until, stop);
-        if stop.is_found != 0 {
-            is_hit = block_at(level, stop.voxel) != 0;
-            @if(EXACT)
-            if !is_hit {
-                pause = Pause(stop, level, near);
-                return MISS;
-            }
+        is_hit = stop.block > MISSING;
+        @if(EXACT)
+        if stop.block == MISSING {
+            pause = Pause(stop, level, near);
+            return MISS;
         }
-        if !is_hit && stop.is_found != 0 && level < frame.coarsest {
+        if stop.block == MISSING && level < frame.coarsest {
             // The next level stands in for the missing block, and for a hair more so that the ray gets past it.
             let corner = vec3f((stop.voxel >> vec3u(6)) << vec3u(6 + level));
             let exit = crossing(corner, corner + f32(64u << level), ray.origin, per_unit).y;
@@ -100,18 +94,18 @@ fn trace_world(ray: Ray) -> Hit {
             level = wanted;
             until = min(far, level_end(ray, wanted));
         }
-        stop.is_found = 0;
+        stop.block = select(NOTHING, stop.block, is_hit);
     }
     if !is_hit {
         return MISS;
     }
-    return hit_at(ray, level, stop.voxel);
+    return hit_at(ray, level, stop);
 }
 
 fn trace(ray: Ray) -> Hit {
     var hit = trace_world(ray);
     @if(INSTANCES)
-    if pause.stop.is_found == 0 {
+    if pause.stop.block == NOTHING {
         let world = hit.distance;
         hit = trace_instances(ray, hit);
         hit.level = select(hit.level, level_at(ray, hit.distance), hit.distance < world);

@@ -1,35 +1,31 @@
 // Finds a voxel in the pool. `voxels/brick.rs` describes the layout.
 
-import package::constants::{FIRST_RECORD, OFFSET_SHIFT, WIDTH_SHIFT};
-import package::world::frame::{Grid, words};
+import package::constants::{FIRST_RECORD, MASK_WORDS, OFFSET_SHIFT, WIDTH_SHIFT};
+import package::world::frame::words;
 
-// The entry of a block is even if the block is empty. Otherwise the rest is its address, or 0 if it is not resident.
-fn block_place(grid: Grid, voxel: vec3u) -> u32 {
-    let block = voxel >> vec3u(6);
-    return grid.table + block.x + block.y * (grid.strides & 0xfff) + block.z * (grid.strides >> 12);
+// A voxel's place within its block, a byte for each axis. One product then gathers the same bits of all three.
+fn pack(voxel: vec3u) -> u32 {
+    return insertBits(insertBits(voxel.z, voxel.y, 8, 8), voxel.x, 16, 8);
 }
 
-fn brick_index(voxel: vec3u) -> u32 {
-    return ((voxel.x >> 3) & 7) | (voxel.y & 56) | ((voxel.z << 3) & 448);
+fn brick_index(packed: u32) -> u32 {
+    return ((packed & 0x383838) * 0x4008010) >> 23;
 }
 
 // The bits of a brick's cells up to the voxel's own, which becomes the top bit.
-fn cells_so_far(entry: u32, voxel: vec3u) -> u32 {
-    return entry << (31 - (((voxel.x >> 2) & 1) | ((voxel.y >> 1) & 2) | (voxel.z & 4)));
+fn cells_so_far(entry: u32, packed: u32) -> u32 {
+    return entry << (24 + (((~packed & 0x40404) * 0x20100800) >> 29));
 }
 
-// Which word of the record has the voxel's bit, if its cell is not empty.
-fn mask_word(cells: u32, voxel: vec3u) -> u32 {
-    return 2 * countOneBits(cells) - 2 + ((voxel.z >> 1) & 1);
-}
-
-fn mask_bit(voxel: vec3u) -> u32 {
-    return (voxel.x & 3) | ((voxel.y & 3) << 2) | ((voxel.z & 1) << 4);
+// Of the 64 in its cell's mask.
+fn mask_bit(packed: u32) -> u32 {
+    return ((packed & 0x30303) * 0x40100400) >> 26;
 }
 
 // The value of a solid voxel, in the block at an address.
 fn value_of(block: u32, voxel: vec3u) -> u32 {
-    let entry = words[block + brick_index(voxel)];
+    let packed = pack(voxel);
+    let entry = words[block + brick_index(packed)];
     let offset = entry >> OFFSET_SHIFT;
     if offset < FIRST_RECORD {
         return offset & 255;
@@ -39,10 +35,14 @@ fn value_of(block: u32, voxel: vec3u) -> u32 {
     let width = (entry >> WIDTH_SHIFT) & 15;
     var index = 0u;
     if width != 0 {
-        let own = mask_word(cells_so_far(entry, voxel), voxel);
-        var rank = countOneBits(words[record + own] & ((1u << mask_bit(voxel)) - 1));
-        for (var word = 0u; word < own; word++) {
-            rank += countOneBits(words[record + word]);
+        let bit = mask_bit(packed);
+        let own = 2 * countOneBits(cells_so_far(entry, packed)) - 2 + bit / 32;
+        var rank = countOneBits(words[record + own] & ((1u << (bit % 32)) - 1));
+        // Unrolled, its loads do not wait for each other.
+        for (var word = 0u; word < MASK_WORDS; word++) {
+            if word < own {
+                rank += countOneBits(words[record + word]);
+            }
         }
         let indices = palette + select(1u, width & 4, width >= 4);
         index = (words[indices + rank * width / 32] >> (rank * width % 32)) & ((1u << width) - 1);

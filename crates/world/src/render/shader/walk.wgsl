@@ -1,22 +1,30 @@
 // Walks a ray through one grid, in one flat loop with no cap on its steps.
+//
+// A frame's time follows the integer operations in that loop, which GPUs do at half the rate of those on floats.
 
 import package::constants::{CUBES_SHIFT, FIRST_RECORD, OFFSET_SHIFT};
-import package::world::frame::{Grid, least, most, nonzero, words};
-import package::world::voxel::{block_place, brick_index, cells_so_far, mask_bit, mask_word};
+import package::world::frame::{Grid, frame, least, most, nonzero, words};
+import package::world::voxel::{brick_index, cells_so_far, mask_bit, pack};
 @if(PAGED) import package::world::frame::marks;
 @if(GLASS) import package::world::material::is_glass;
 @if(GLASS) import package::world::voxel::value_of;
 
-// Adding 1.5 × 2²³ leaves the nearest integer in a float's low bits. Converting instead makes frames a tenth slower.
+// A ray's voxel is held as the bits of a float that is 1.5 × 2²³ greater. Its low bits are then those of the integer.
 const ROUNDER = 12582912.0;
 const ROUNDER_BITS = 0x4b400000;
+
+// In place of a block's address.
+const NOTHING = 0u;
+const MISSING = 1u;
 
 // A voxel that is solid, or whose block is not resident.
 struct Stop {
     voxel: vec3u,
-    // 0 if there is none.
-    is_found: u32,
+    block: u32,
 }
+
+// As `ahead.rs` makes it.
+@group(0) @binding(8) var<storage, read> aheads: array<vec4u>;
 
 struct Walk {
     origin: vec3f,
@@ -38,41 +46,56 @@ fn mark(place: u32) {
     }
 }
 
+// Eight times the further cells that are free ahead of an empty one.
+fn free_cube(entry: u32, octant: u32) -> i32 {
+    return i32((entry >> (CUBES_SHIFT - 3 + 3 * octant)) & 56);
+}
+
 fn walk(grid: Grid, ray: Walk) -> Stop {
-    // The ray is mirrored so that it rises along every axis. A voxel's true place is then `at ^ flip`.
+    // The ray is mirrored so that it rises along every axis.
     let is_falling = ray.direction < vec3f(0);
     let flip = select(vec3i(0), vec3i(-1), is_falling);
-    let octant = u32((flip.x & 1) | (flip.y & 2) | (flip.z & 4));
     let origin = select(ray.origin, -ray.origin, is_falling);
-    let direction = abs(nonzero(ray.direction));
+    let direction = max(abs(ray.direction), vec3f(1e-20));
     let per_voxel = 1 / direction;
-    let low = select(grid.low, -grid.high, is_falling);
-    let high = select(grid.high, -grid.low, is_falling);
-    let to_far_side = 1 - origin;
-    let near = max(ray.near, most((vec3f(low) - origin) * per_voxel));
+    let low = vec3f(select(grid.low, -grid.high, is_falling));
+    let high = vec3f(select(grid.high, -grid.low, is_falling));
+    let near = max(ray.near, most((low - origin) * per_voxel));
     // Stopping a hair early keeps the last step within the table, however the compiler rounds.
-    let far = min(ray.far, least((vec3f(high - 1) + to_far_side) * per_voxel) * 0.9999995);
+    let hair = 2.4e-7 * (abs(origin) + abs(high) + 512);
+    let far = min(ray.far, least((high - origin - hair) * per_voxel));
     if !(near < far) {
         return Stop();
     }
-    var at = clamp(vec3i(floor(origin + direction * near)), low, high - 1);
+    // A voxel's true place is `at ^ zero`.
+    let zero = flip + ROUNDER_BITS;
+    var at = bitcast<vec3i>(clamp(floor(origin + direction * near), low, high - 1) + ROUNDER);
     @if(EXACT)
-    if ray.resume.is_found != 0 {
-        at = vec3i(ray.resume.voxel) ^ flip;
+    if ray.resume.block != NOTHING {
+        at = vec3i(ray.resume.voxel) ^ zero;
     }
 
-    let centered = origin - 0.5;
-    var distance = near;
+    let octant = u32((flip.x & 1) | (flip.y & 2) | (flip.z & 4));
+    let packed_flip = pack(vec3u(flip));
+    let strides = vec3i(1, i32(grid.strides & 0xfff), i32(grid.strides >> 12)) * (flip | vec3i(1));
+    let table = i32(grid.table) - dot(zero >> vec3u(6), strides);
+    let first_exits = (1 - origin) * per_voxel;
+    // It is 64. A compiler that knew would use bit operations for the product below, and multipliers are less busy.
+    let block_side = 64 + i32(frame.finest >> 31);
+    var block = NOTHING;
     @if(PAGED) var marked = 0xffffffffu;
     loop {
-        let voxel = vec3u(at ^ flip);
-        let place = block_place(grid, voxel);
+        // The entry of a block is even if the block is empty. Otherwise the rest is its address, or 0 if it is missing.
+        let place = u32(table + dot(at >> vec3u(6), strides));
+        let mirrored = pack(vec3u(at));
+        let packed = mirrored ^ packed_flip;
         var entry = words[place];
-        let block = entry >> 1;
-        // The empty box round the voxel ends at the end of an aligned cell, or some cells further.
-        var cell = 63;
-        var further = 0;
-        if (entry & 1) != 0 {
+        block = entry >> 1;
+        // The far corner of an empty box that starts at the voxel.
+        var corner: vec3i;
+        if (entry & 1) == 0 {
+            corner = min((at | vec3i(63)) + 8 * free_cube(entry, octant), at | vec3i(511));
+        } else {
             @if(PAGED)
             if ray.is_marked && place != marked {
                 mark(place);
@@ -80,45 +103,50 @@ fn walk(grid: Grid, ray: Walk) -> Stop {
             }
             @if(PAGED)
             if block == 0 {
+                block = MISSING;
                 break;
             }
-            entry = words[block + brick_index(voxel)];
-            cell = 7;
-        }
-        if (entry & 255) == 0 {
-            further = i32((entry >> (CUBES_SHIFT + 3 * octant)) & 7) * (cell + 1);
-        } else {
-            let cells = cells_so_far(entry, voxel);
-            cell = 3;
-            if cells >= 0x80000000u {
-                let offset = entry >> OFFSET_SHIFT;
-                var mask = 0xffffffffu;
-                if offset >= FIRST_RECORD {
-                    mask = words[block + offset + mask_word(cells, voxel)];
-                }
-                let bit = mask_bit(voxel);
-                if ((mask >> bit) & 1) != 0 {
-                    @if(!GLASS) break;
-                    @if(GLASS)
-                    if !(ray.passes_glass && is_glass(ray.palette + value_of(block, voxel))) {
-                        break;
+            entry = words[block + brick_index(packed)];
+            // It ends at the end of an aligned cell, or some bricks further.
+            var cell = vec3i(7);
+            var further = 0;
+            if (entry & 255) == 0 {
+                further = free_cube(entry, octant);
+            } else {
+                let cells = cells_so_far(entry, packed);
+                cell = vec3i(3);
+                if cells >= 0x80000000u {
+                    let ahead = aheads[64 * octant + mask_bit(mirrored)];
+                    var mask = 0xffffffffu;
+                    if entry >= FIRST_RECORD << OFFSET_SHIFT {
+                        mask = words[block + (entry >> OFFSET_SHIFT) + 2 * countOneBits(cells) + ahead.w];
                     }
+                    if (mask & ahead.x) != 0 {
+                        @if(!GLASS) break;
+                        @if(GLASS)
+                        if !(ray.passes_glass && is_glass(ray.palette + value_of(block, vec3u(at ^ zero)))) {
+                            break;
+                        }
+                    }
+                    let group = i32((mask & ahead.y) == 0);
+                    cell = vec3i(vec2i(select(group, 3, (mask & ahead.z) == 0)), group);
                 }
-                // The eight bits of the 2³ voxels round it.
-                cell = i32(((mask >> (bit & 10)) & 0x330033) == 0);
             }
+            corner = min((at | cell) + further, (at >> vec3u(6)) * block_side + 63);
         }
-        let last = vec3f(min((at | vec3i(cell)) + further, at | vec3i(8 * cell + 7)));
-        let exits = (last + to_far_side) * per_voxel;
-        distance = least(exits);
+        let last = bitcast<vec3f>(corner);
+        let exits = fma(last - ROUNDER, per_voxel, first_exits);
+        let distance = least(exits);
         if !(distance < far) {
+            // Set here, not after the loop: Mesa's software driver would lose the blocks of rays that stopped sooner.
+            block = NOTHING;
             break;
         }
-        // Rounding must take it neither backward nor out through another side.
-        let next = select(min(centered + direction * distance, last), last + 1, exits == vec3f(distance));
-        at = max(at, bitcast<vec3i>(next + ROUNDER) - ROUNDER_BITS);
+        // Counted back from the box's far corner, the side that the ray leaves by is exact. Rounding must not take it
+        // backward along another.
+        at = max(at, bitcast<vec3i>(last + floor(fma(distance - exits, direction, vec3f(1)))));
     }
-    return Stop(vec3u(at ^ flip), u32(distance < far));
+    return Stop(vec3u(at ^ zero), block);
 }
 
 // The outward normal of the face by which a ray enters a voxel, and then the distance.
