@@ -241,6 +241,18 @@ fn volumes_and_labels_are_added_and_removed() {
     assert!(driver.shows("second.nrrd: Channel 0") && driver.shows("Only ids"));
     ["File", "Remove what was added"].into_iter().for_each(|label| driver.click(label));
     assert_eq!(driver.picture("Picture"), alone);
+
+    // A scene's volume is the one beside it, although one of that name is open.
+    let [one, other] = [("one", 11), ("other", 8)].map(|(name, x)| {
+        let scene = folder.path().join(name).join("scene.json");
+        std::fs::create_dir(folder.path().join(name)).unwrap();
+        ball(&format!("{name}/second.nrrd"), x);
+        std::fs::write(&scene, r#"{"volumes": [{"input": "second.nrrd"}]}"#).unwrap();
+        ["File", "Load a scene…"].into_iter().for_each(|label| driver.click(label));
+        driver.fill("Path", scene);
+        driver.assert_shows_its_command("Picture")
+    });
+    assert_ne!(one, other);
 }
 
 #[test]
