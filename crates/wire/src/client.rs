@@ -103,9 +103,8 @@ impl FarSource {
         if chunks.len() > 1 { hasher.finish() as u32 } else { 0 }
     }
 
-    fn failure(&self, problem: String) -> SourceError {
-        let name = &self.about.name;
-        SourceError::new(name, problem.strip_prefix(&format!("{name}: ")).unwrap_or(&problem))
+    fn failure(&self, cause: String) -> SourceError {
+        SourceError::new(&self.about.name, cause)
     }
 
     fn samples(

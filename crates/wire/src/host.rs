@@ -99,6 +99,11 @@ impl Host {
             Error::Input(SourceError { cause, .. }) => format!("{}: {cause}", self.name),
             other => other.to_string(),
         };
+        // The page knows which dataset it was reading.
+        let cause = |error: Error| match error {
+            Error::Input(SourceError { cause, .. }) => cause,
+            other => other.to_string(),
+        };
         let request = match postcard::from_bytes::<(&str, Request)>(request) {
             Ok((VERSION, request)) => request,
             _ => {
@@ -108,7 +113,7 @@ impl Host {
             }
         };
         let samples = |read: Result<Vec<u8>, Error>| {
-            encode(read.as_deref().map(Bytes::new).map_err(|error| explain(error.clone())))
+            encode(read.as_deref().map(Bytes::new).map_err(|error| cause(error.clone())))
         };
         match request {
             Request::Describe => self.description.clone(),
@@ -118,7 +123,7 @@ impl Host {
             }
             Request::Bounds(dataset, read) => {
                 let bounds = async { Ok(self.check(dataset, &read, None)?.0.source().fetch_bounds(read).await?) };
-                encode(bounds.await.map_err(explain))
+                encode(bounds.await.map_err(cause))
             }
             Request::Complete { scene, size, rough } => {
                 let scene =
