@@ -47,7 +47,8 @@ type Result<T, E = SourceError> = std::result::Result<T, E>;
 pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>> {
     let location = Location::parse(input, &options.remote)?;
     let opening = async { detect::detect(&location, options).await?.open(&location, options.image.as_deref()).await };
-    let mut image = location.contain(opening).await?;
+    // All the readers together make a large future, which each caller would otherwise copy on its stack.
+    let mut image = location.contain(Box::pin(opening)).await?;
     options.apply(&mut image).map_err(|cause| location.error(cause))?;
     Ok(Arc::new(ArraySource::new(image, location)?.with_stamps(options.digest())?))
 }
@@ -58,7 +59,7 @@ pub async fn open(input: &str, options: &OpenOptions) -> Result<Arc<dyn Source>>
 /// As for [`open`].
 pub async fn list_images(input: &str, options: &OpenOptions) -> Result<Vec<String>> {
     let location = Location::parse(input, &options.remote)?;
-    location.contain(async { detect::detect(&location, options).await?.names().await }).await
+    location.contain(Box::pin(async { detect::detect(&location, options).await?.names().await })).await
 }
 
 /// All the bytes of a file, which may have at most `most`.

@@ -29,7 +29,7 @@ pub fn is_mesh(input: &str) -> bool {
 /// If it or a file that it names is missing, damaged or needs an extension that is not supported.
 pub async fn open_mesh(input: &str, remote: &RemoteOptions) -> Result<Mesh> {
     let location = Location::parse(input, remote)?;
-    location.contain(read_mesh(&location)).await
+    location.contain(Box::pin(read_mesh(&location))).await
 }
 
 async fn read_mesh(location: &Location) -> Result<Mesh> {

@@ -57,3 +57,15 @@ fn renamed_axes_take_their_values_and_spacing_along() {
     assert_refused_with(fixture("qform.nii"), &axes("yx"), &["z: 3, y: 4, x: 5"]);
     assert_refused_with(fixture("qform.nii"), &axes("yyx"), &["distinct"]);
 }
+
+#[test]
+fn opening_takes_little_of_a_callers_stack() {
+    use brickyard_formats::{list_images, open, open_mesh};
+    let options = OpenOptions::default();
+    let sizes = [
+        size_of_val(&open("", &options)),
+        size_of_val(&list_images("", &options)),
+        size_of_val(&open_mesh("", &options.remote)),
+    ];
+    assert!(sizes.iter().all(|&size| size < 1024), "{sizes:?}");
+}
