@@ -56,3 +56,13 @@ fn along_each_axis_at_the_far_end_of_the_longest_world() {
     });
     check_both_ways(&mut world, &dense, cameras);
 }
+
+#[test]
+fn no_tile_of_an_exact_picture_keeps_the_rays_of_the_last() {
+    let region = VoxelBox::new([0, 0, 0], [160, 72, 72]);
+    let (mut world, dense) = clumps(region, region);
+    let camera = Camera { fov_y: 0.2, ..camera([110.3, 46.1, 250.7], [110.0, 66.0, 36.0]) };
+    let mut view = flat_view(camera);
+    view.size = [1100, 8].into();
+    assert!(check_dense(&exact(&mut renderer(ROOMY), &mut world, &view), camera, &dense, world.palette()) > 500);
+}

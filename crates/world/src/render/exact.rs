@@ -1,6 +1,6 @@
 //! Pictures that are the same at any budget: rays wait for the blocks that they come to.
 
-use brickyard_paging::{DEPTH_FORMAT, Mosaic, Picture};
+use brickyard_paging::{DEPTH_FORMAT, Gpu, Mosaic, Picture};
 use brickyard_pyramid::Region;
 use glam::UVec2;
 use wgpu::BufferUsages;
@@ -15,6 +15,22 @@ use crate::{World, error::Result};
 pub(super) const TILE: u32 = 512;
 /// The size of `Progress` in `shader/exact.wgsl`.
 pub(super) const PIXEL_BYTES: u64 = 176;
+
+/// What each tile of a picture is drawn into, in turn.
+struct Easel {
+    color: wgpu::Texture,
+    depth: wgpu::Texture,
+    pixels: wgpu::Buffer,
+}
+
+impl Easel {
+    fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
+        let bytes = PIXEL_BYTES * u64::from(TILE * size.y.next_multiple_of(8));
+        let pixels =
+            gpu.allocate(bytes, || gpu.buffer("paused rays", bytes, BufferUsages::STORAGE | BufferUsages::COPY_DST))?;
+        Ok(Self { color: Picture::target(gpu, size), depth: gpu.texture("depths", size, DEPTH_FORMAT), pixels })
+    }
+}
 
 impl WorldRenderer {
     /// The final picture, and the distance along the ray through the middle of each pixel, infinite for a miss.
@@ -36,11 +52,11 @@ impl WorldRenderer {
         replica.props.follow_lamps(&mut replica.mirror, &view.light.points, world.store.grid.origin)?;
 
         let (mut mosaic, side) = (Mosaic::new(Region::whole(view.size.extend(1)), true), UVec2::splat(TILE));
-        let count = mosaic.tiles(side).count();
+        let (count, easel) = (mosaic.tiles(side).count(), Easel::new(&self.gpu, side.min(view.size))?);
         for (done, tile) in mosaic.tiles(side).enumerate() {
             let mut progress = |fraction| progress((done as f64 + fraction) / count as f64);
-            let [color, depth] = self.render_tile(&mut replica, world, view, tile, &mut progress).await?;
-            mosaic.read(&self.gpu, tile, &color, Some(&depth)).await?;
+            self.render_tile(&mut replica, world, view, tile, &easel, &mut progress).await?;
+            mosaic.read(&self.gpu, tile, &easel.color, Some(&easel.depth)).await?;
         }
         replica.mirror.view_changed();
         (self.replica, self.last) = (Some(replica), None);
@@ -53,13 +69,11 @@ impl WorldRenderer {
         world: &mut World,
         view: &WorldView,
         tile: Region,
+        easel: &Easel,
         progress: &mut impl FnMut(f64),
-    ) -> Result<[wgpu::Texture; 2]> {
+    ) -> Result<()> {
         let (gpu, size) = (&self.gpu, tile.size().truncate());
-        let (color, depth) = (Picture::target(gpu, size), gpu.texture("depths", size, DEPTH_FORMAT));
-        let views = [&color, &depth].map(|texture| texture.create_view(&Default::default()));
-        let bytes = PIXEL_BYTES * u64::from(TILE * size.y.next_multiple_of(8));
-        let pixels = gpu.allocate(bytes, || gpu.buffer("paused rays", bytes, BufferUsages::STORAGE))?;
+        let views = [&easel.color, &easel.depth].map(|texture| texture.create_view(&Default::default()));
         let variant = Variant { exact: true, ..replica.variant(view) };
         let mut uniform = replica.uniform(world, view, 0.0);
         (uniform.corner, uniform.miss_depth) = (tile.start.truncate(), f32::INFINITY);
@@ -71,12 +85,15 @@ impl WorldRenderer {
                 uniform: &self.uniform,
                 pool: &mirror.blocks.pool.buffer,
                 marks: Some(&mirror.marks.buffer),
-                pixels: Some(&pixels),
+                pixels: Some(&easel.pixels),
                 color: &views[0],
                 depth: Some(&views[1]),
                 host_depth: None,
             };
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            if round == 1 {
+                encoder.clear_buffer(&easel.pixels, 0, None);
+            }
             self.pipelines.trace(gpu, &mut encoder, variant, &bindings, size)?;
             mirror.marks.send(&mut encoder, frame);
             gpu.queue.submit([encoder.finish()]);
@@ -86,6 +103,6 @@ impl WorldRenderer {
             progress(finished.max(f64::from(round) / f64::from(round + view.samples)));
             mirror.serve(&mut world.store, &report, view.eye.rays(view.size).origin[0]).await?;
         }
-        Ok([color, depth])
+        Ok(())
     }
 }
