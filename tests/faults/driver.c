@@ -4,11 +4,13 @@
 //   FAULTY_LOSE_FROM=N  so does every submission from the Nth on
 //   FAULTY_LOSE_ON=PATH so does the first submission once this file exists, which is then deleted
 //   FAULTY_REFUSE=N     there is no memory for the Nth buffer or image
+//   FAULTY_REFUSE_3D=N  nor for the first N images of three dimensions
 //   FAULTY_MEMORY=N     there are only N bytes of memory
 //
 // As on a real GPU, the submission seems to succeed, and the loss shows when it is waited for.
 // Each fault is announced on stdout.
 
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -16,14 +18,14 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, MOST = 256 };
+enum { OUT_OF_DEVICE_MEMORY = -2, DEVICE_LOST = -4, IMAGE_TYPE_3D = 2, MOST = 256 };
 
 // No call here has more than four arguments, and all are words.
 typedef int32_t (*Call)(void *, void *, void *, void *);
 typedef void *(*Lookup)(void *, const char *);
 #define CALL(name) static Call real_##name; static int32_t name(void *a, void *b, void *c, void *d)
 
-static _Atomic long submissions, resources, allocated;
+static _Atomic long submissions, resources, volumes, allocated;
 // A device and its queues start with the same pointer.
 static void *_Atomic lost[MOST];
 static struct { void *_Atomic memory; long bytes; } allocations[MOST];
@@ -65,10 +67,16 @@ CALL(vkDestroyDevice) {
     return real_vkDestroyDevice(a, b, c, d);
 }
 
-#define CREATE(name) \
-    CALL(name) { return ++resources == setting("FAULTY_REFUSE") ? announce(OUT_OF_DEVICE_MEMORY) : real_##name(a, b, c, d); }
-CREATE(vkCreateBuffer)
-CREATE(vkCreateImage)
+CALL(vkCreateBuffer) {
+    return ++resources == setting("FAULTY_REFUSE") ? announce(OUT_OF_DEVICE_MEMORY) : real_vkCreateBuffer(a, b, c, d);
+}
+
+CALL(vkCreateImage) {
+    // VkImageCreateInfo::imageType
+    int is_refused = ((int32_t *)b)[5] == IMAGE_TYPE_3D && ++volumes <= setting("FAULTY_REFUSE_3D");
+    is_refused |= ++resources == setting("FAULTY_REFUSE");
+    return is_refused ? announce(OUT_OF_DEVICE_MEMORY) : real_vkCreateImage(a, b, c, d);
+}
 
 CALL(vkAllocateMemory) {
     // VkMemoryAllocateInfo::allocationSize
@@ -102,6 +110,12 @@ static void *device_lookup(void *device, const char *name) {
     HOOK(vkDeviceWaitIdle) HOOK(vkDestroyDevice) HOOK(vkCreateBuffer) HOOK(vkCreateImage) HOOK(vkAllocateMemory)
     HOOK(vkFreeMemory)
     return strcmp(name, "vkGetDeviceProcAddr") ? real : device_lookup;
+}
+
+// The counts have to outlast an instance, with which a driver is unloaded.
+__attribute__((constructor)) static void stay(void) {
+    Dl_info own;
+    if (dladdr(stay, &own)) dlopen(own.dli_fname, RTLD_NOW | RTLD_NODELETE);
 }
 
 static void *driver(const char *name) { return dlsym(dlopen("libvulkan_lvp.so", RTLD_NOW), name); }

@@ -2,7 +2,6 @@
 
 import functools
 import http.server
-import json
 import os
 import re
 import shutil
@@ -35,16 +34,6 @@ def started():
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("BRICKYARD_CACHE_DIR", str(tmp_path / "cache"))
-
-
-@pytest.fixture
-def faulty_driver(tmp_path, monkeypatch):
-    """Programs get the software driver, with the faults that tests/faults/driver.c describes."""
-    library, manifest = tmp_path / "driver.so", tmp_path / "driver.json"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).parents[1] / "faults/driver.c"], check=True)
-    driver = {"library_path": str(library), "api_version": "1.1.0"}
-    manifest.write_text(json.dumps({"file_format_version": "1.0.0", "ICD": driver}))
-    monkeypatch.setenv("VK_DRIVER_FILES", str(manifest))
 
 
 @pytest.fixture

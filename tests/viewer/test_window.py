@@ -48,6 +48,13 @@ def test_a_voxel_is_added_and_saved(view, tmp_path):
     assert json.loads(brickyard("info", tmp_path / "floor.bricks", "--json").stdout)["solid_voxels"] == 257
 
 
+def test_it_goes_on_in_less_memory(view, faulty_driver, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("FAULTY_REFUSE_3D", "2")
+    picture = view(CORAL).picture()
+    assert capfd.readouterr().out.split() == 2 * ["fault"]
+    assert decibels(picture, render(tmp_path, CORAL, picture)) > 45
+
+
 def test_edits_outlive_a_lost_device_and_are_saved_if_none_lasts(view, faulty_driver, tmp_path, monkeypatch):
     trigger = tmp_path / "lose"
     monkeypatch.setenv("FAULTY_LOSE_ON", str(trigger))

@@ -60,12 +60,7 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Ok(command) => command,
         Err(usage) => return usage.print().map_or(1, |()| usage.exit_code() as u8),
     };
-    let usual = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        if !brickyard::source::panics::is_contained() {
-            usual(panic);
-        }
-    }));
+    brickyard::source::panics::hush();
     let run = async {
         match command {
             Command::View(view) => view.run(),

@@ -2,12 +2,9 @@
 //!
 //! The device's callbacks are the host's, so nothing here sets one. A browser tells of faults only through them.
 
-use std::{
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    pin::pin,
-    task::Poll,
-};
+use std::{pin::pin, task::Poll};
 
+use brickyard_pyramid::panics;
 use bytesize::ByteSize;
 use futures::FutureExt;
 use wgpu::ErrorFilter;
@@ -104,10 +101,10 @@ impl Gpu {
 
     fn maintain(&self, how: wgpu::PollType) -> Result<(), PagingError> {
         // wgpu panics if this is where the driver reports a loss.
-        match catch_unwind(AssertUnwindSafe(|| self.device.poll(how))) {
+        match panics::catch(|| self.device.poll(how)) {
             _ if self.is_lost() => Err(PagingError::Lost),
             Ok(polled) => polled.map(drop).map_err(|error| PagingError::Device(error.to_string())),
-            Err(panic) => resume_unwind(panic),
+            Err(panic) => Err(PagingError::Device(panic)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Decoding libraries panic on some damaged files. That is an error of the file, not of the program.
+//! Decoding libraries panic on some damaged files, and wgpu on some faults of a device. Those are errors to report.
 
 use std::{
     cell::Cell,
@@ -24,19 +24,34 @@ pub async fn contain<T>(
 ) -> Result<T, SourceError> {
     let mut work = pin!(work);
     poll_fn(move |context| {
-        let outer = IS_CONTAINED.replace(true);
-        let polled = catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(context)));
-        IS_CONTAINED.set(outer);
-        polled.unwrap_or_else(|panic| {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            let cause = format!("its decoder failed, so it may be damaged: {}", text.unwrap_or("no cause was given"));
+        catch(|| work.as_mut().poll(context)).unwrap_or_else(|text| {
+            let cause = format!("its decoder failed, so it may be damaged: {text}");
             Poll::Ready(Err(SourceError::new(place(), cause)))
         })
     })
     .await
 }
 
-/// For a program's panic hook: whether a panic on this thread will be reported as an error, and so needs no message.
-pub fn is_contained() -> bool {
-    IS_CONTAINED.get()
+/// Runs `work`, for a caller who will report a panic in it.
+///
+/// # Errors
+/// What the panic said.
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    let outer = IS_CONTAINED.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    IS_CONTAINED.set(outer);
+    outcome.map_err(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        text.unwrap_or("no cause was given").into()
+    })
+}
+
+/// Keeps the program's panic hook from printing the panics that are caught here. It is for a program to call, once.
+pub fn hush() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !IS_CONTAINED.get() {
+            usual(panic);
+        }
+    }));
 }

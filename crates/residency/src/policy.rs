@@ -99,6 +99,8 @@ pub struct Residency {
     pub(crate) table: Table,
     pub(crate) loads: Loads,
     coarsening: Coarsening,
+    /// Whether the camera has moved since the view last settled.
+    has_moved: bool,
     /// Pages of coarsest levels, and pinned ones, that have not arrived yet.
     floor: FxHashSet<PageKey>,
     pins: FxHashSet<PageKey>,
@@ -130,6 +132,7 @@ impl Residency {
             table: Table::new(config.fan, config.nodes, config.slots),
             loads: Loads::default(),
             coarsening: Coarsening::default(),
+            has_moved: false,
             floor: FxHashSet::default(),
             pins: FxHashSet::default(),
             planned: Vec::new(),
@@ -229,8 +232,19 @@ impl Residency {
 
     /// The next frame has another camera.
     pub fn view_changed(&mut self) {
+        self.has_moved |= self.detail_since != self.table.frame;
         self.view_since = self.table.frame;
         self.settled = false;
+    }
+
+    /// A view that comes to rest in a half-empty cache tries once for more detail. What overflowed may have been a far
+    /// dearer one, and then nothing cheaper than this might ever come to set that right.
+    fn reconsider_detail(&mut self) {
+        let is_roomy = self.table.slots.busy() < self.table.slots.capacity() / 2;
+        if self.settled && std::mem::take(&mut self.has_moved) && is_roomy && self.coarsening.steps > 0 {
+            self.coarsening.forget();
+            self.settled = false;
+        }
     }
 
     /// The next frame shows other values, so a level of detail that did not fit may do so now.
@@ -346,6 +360,7 @@ impl Residency {
 
     /// Ends a frame's changes. Returns the frame's number, and the runs of [entries](Self::entries) to upload.
     pub fn commit(&mut self) -> (u64, Vec<Range<u32>>) {
+        self.reconsider_detail();
         self.table.frame += 1;
         (self.table.frame - 1, self.table.flush())
     }

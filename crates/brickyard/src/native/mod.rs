@@ -7,7 +7,7 @@ mod reel;
 
 use std::{num::NonZero, sync::Arc};
 
-use brickyard_pyramid::BoxFuture;
+use brickyard_pyramid::{BoxFuture, panics};
 use futures::executor::ThreadPool;
 pub use pollster::block_on;
 use wgpu::DeviceType;
@@ -25,7 +25,11 @@ const GIB: u64 = 1 << 30;
 /// # Errors
 /// If there is no such adapter, or it does not open.
 pub async fn open_gpu(adapter: Option<&str>) -> Result<Gpu, Error> {
-    open(adapter, None).await
+    match open(adapter, None).await {
+        Ok(gpu) => Ok(gpu),
+        // Its first blocks of memory may have been too large for what other programs have left.
+        Err(_) => open(adapter, Some(wgpu::MemoryHints::MemoryUsage)).await,
+    }
 }
 
 /// Opens a device in place of one that was lost, on an adapter of the same name.
@@ -42,7 +46,9 @@ async fn open(adapter: Option<&str>, memory_hints: Option<wgpu::MemoryHints>) ->
     let chosen = choose_adapter(instance.enumerate_adapters(wgpu::Backends::PRIMARY).await, adapter)?;
     let mut descriptor = device_descriptor(&chosen);
     descriptor.memory_hints = memory_hints.unwrap_or(descriptor.memory_hints);
-    let opened = chosen.request_device(&descriptor).await;
+    // wgpu panics at some of the allocations that can fail here.
+    let opening = panics::catch(|| chosen.request_device(&descriptor));
+    let opened = async { opening?.await.map_err(|error| error.to_string()) }.await;
     let (device, queue) =
         opened.map_err(|error| Error::Machine(format!("{} did not open: {error}", chosen.get_info().name)))?;
     Ok(Gpu { device, queue })

@@ -85,7 +85,8 @@ pub fn volume<T: Sample>(
     adjust(&mut metadata);
     let voxels = (0..channels * metadata.times)
         .flat_map(|channel| Region::whole(extent.into()).positions().map(move |at| (channel, at)));
-    let values: Vec<T> = voxels.map(|(channel, at)| value(channel, at.as_dvec3())).collect();
+    let mut values: Vec<T> = voxels.map(|(channel, at)| value(channel, at.as_dvec3())).collect();
+    values.shrink_to_fit();
     let source = MemorySource::new(metadata, vec![values.into()]).expect("it is valid");
     Dataset::new("test volume", Arc::new(source)).expect("it is valid")
 }

@@ -146,6 +146,16 @@ fn a_view_coarsens_to_fit_and_sharpens_again_when_it_can() {
 }
 
 #[test]
+fn a_glimpse_of_a_dear_view_does_not_leave_a_cheap_one_coarse() {
+    let mut machine = Machine::new(256, 1, config(300, 400), SOLID, 1);
+    while machine.residency.coarsening() == 0.0 {
+        machine.frame(Camera { at: DVec3::splat(60.5), reach: 6.0 });
+    }
+    machine.settle(Camera { at: DVec3::splat(60.5), reach: 0.4 });
+    assert_eq!(machine.residency.coarsening(), 0.0);
+}
+
+#[test]
 fn loads_for_a_view_that_was_left_are_cancelled() {
     let mut machine = Machine::new(4096, 1, config(5000, 1000), SOLID, 0);
     let (here, there) =

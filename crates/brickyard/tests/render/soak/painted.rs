@@ -46,7 +46,9 @@ impl Painted {
         (texture.writable, texture.filter, texture.wrap) = (true, SAMPLING.0, [SAMPLING.1; 2]);
         let mut textures = Textures::new(gpu, &options, pages).expect("the budget is enough");
         let id = textures.add(texture).expect("the budget is enough");
-        let texels = Region::whole([SIDE, SIDE, 1].into()).positions().map(|at| noise(at.truncate() / 5)).collect();
+        let mut texels: Vec<_> =
+            Region::whole([SIDE, SIDE, 1].into()).positions().map(|at| noise(at.truncate() / 5)).collect();
+        texels.shrink_to_fit();
         let plane = Plane::new(gpu, &textures, SIZE.into(), &[vec![[0; 4]]], SAMPLING);
         let mut painted =
             Self { gpu: gpu.clone(), textures, id, other: None, texels, plane, wanderer: Wanderer::default() };
@@ -68,6 +70,10 @@ impl Painted {
 impl Subject for Painted {
     fn budgets(&self) -> [u64; 2] {
         BUDGETS
+    }
+
+    fn data_bytes(&self) -> u64 {
+        2 * size_of_val(&self.texels[..]) as u64
     }
 
     fn frame(&mut self, random: &mut Rng) -> (CacheStatus, u64) {

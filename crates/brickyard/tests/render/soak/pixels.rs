@@ -23,7 +23,8 @@ impl Volume {
 }
 
 impl Script for Volume {
-    const BUDGETS: [u64; 2] = [3 * MIB, 6 * MIB];
+    const BUDGETS: [u64; 2] = [4 * MIB, 6 * MIB];
+    const DATA_BYTES: u64 = (EXTENT[0] * EXTENT[1] * EXTENT[2] * 2 * TIMES) as u64;
 
     fn input(&self, _: u64) -> Input {
         Input::Pixels(vec![self.0.clone()])
@@ -31,7 +32,9 @@ impl Script for Volume {
 
     fn look(&self, random: &mut Rng) -> Value {
         let channel = |index, low: u8| json!({"index": index, "window": [low, 230], "density": 0.05});
-        let channels: Vec<_> = (0..random.u32(1..=2)).map(|index| channel(index, random.u8(..150))).collect();
+        // Another number of channels takes a new cache, and a leak shows only in an old one.
+        let channels: Vec<_> =
+            (0..2 - u32::from(random.u32(..40) == 0)).map(|index| channel(index, random.u8(..150))).collect();
         json!({
             "mode": random.choice(["dvr", "mip"]), "level": random.choice([json!(0), json!("auto")]),
             "lighting": "none", "time": random.u32(..TIMES), "channels": channels,
@@ -56,7 +59,8 @@ impl Image {
 }
 
 impl Script for Image {
-    const BUDGETS: [u64; 2] = [2 * MIB, 16 * MIB];
+    const BUDGETS: [u64; 2] = [MIB, 16 * MIB];
+    const DATA_BYTES: u64 = (4 * SIDE * SIDE) as u64;
 
     fn input(&self, _: u64) -> Input {
         Input::Pixels(vec![self.0.clone()])
@@ -64,7 +68,7 @@ impl Script for Image {
 
     fn look(&self, random: &mut Rng) -> Value {
         let mut look = json!({"texture": {"filter": random.choice(["nearest", "bilinear", "trilinear"])}});
-        if random.u32(..4) == 0 {
+        if random.u32(..40) == 0 {
             look["channels"] = json!([{"index": random.u32(..3), "window": [random.u8(..100), 255]}]);
         }
         look

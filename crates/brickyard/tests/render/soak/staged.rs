@@ -17,6 +17,7 @@ use crate::support::{AMPLE, assert_varied, difference};
 pub trait Script {
     /// On the GPU and in RAM.
     const BUDGETS: [u64; 2];
+    const DATA_BYTES: u64;
     /// What the data should now be.
     fn input(&self, ram: u64) -> Input;
     /// A scene without a camera.
@@ -81,6 +82,10 @@ impl<S: Script> Staged<S> {
 impl<S: Script> Subject for Staged<S> {
     fn budgets(&self) -> [u64; 2] {
         S::BUDGETS
+    }
+
+    fn data_bytes(&self) -> u64 {
+        S::DATA_BYTES
     }
 
     fn frame(&mut self, random: &mut Rng) -> (CacheStatus, u64) {

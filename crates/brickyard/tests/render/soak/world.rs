@@ -72,6 +72,7 @@ impl Voxels {
 
 impl Script for Voxels {
     const BUDGETS: [u64; 2] = [3 * MIB, 12 * MIB];
+    const DATA_BYTES: u64 = (BOUNDS.max.x * BOUNDS.max.y * BOUNDS.max.z) as u64;
 
     fn input(&self, ram: u64) -> Input {
         let world = World::from_dense(BOUNDS, &self.dense, Palette::default(), &WorldOptions::with_ram(ram));

@@ -36,7 +36,7 @@ impl Machine {
     fn render(&self, input: &str, fault: (&str, u64)) -> (Vec<u8>, bool) {
         let (output, struck) = self.run(&format!("render {input} -o out.png --size 32x24"), fault);
         let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success(), "{input} with {fault:?}: {stderr}");
+        assert!(output.status.success() && !stderr.contains("panicked"), "{input} with {fault:?}: {stderr}");
         (take(&self.0.path().join("out.png")), struck && stderr.contains("drawing began again"))
     }
 }
@@ -66,6 +66,25 @@ fn a_lost_device_or_a_refused_allocation_does_not_change_the_picture() {
 }
 
 #[test]
+fn a_device_that_finds_no_memory_as_it_opens_is_opened_again() {
+    let machine = Machine::new();
+    let [truth, picture] = [0, 2].map(|refused| machine.render(INPUTS[2], ("FAULTY_REFUSE", refused)).0);
+    assert_same(&picture, &truth);
+}
+
+#[test]
+fn a_budget_beyond_the_devices_memory_is_halved_until_it_fits() {
+    let machine = Machine::new();
+    let raw = write_raw(machine.0.path(), "a.raw", [512, 256, 256], |[x, y, z]| (x ^ y ^ z) as u8 | 1);
+    let scene = r#"{"level":0,"lighting":"none","channels":[{"window":[0,255],"density":0.01}]}"#;
+    let input = format!("{raw} --scene {scene} --gpu-memory 1GiB --no-cache");
+    let [(truth, _), (picture, has_recovered)] =
+        [0, 48 << 20].map(|most| machine.render(&input, ("FAULTY_MEMORY", most)));
+    assert!(has_recovered);
+    assert_same(&picture, &truth);
+}
+
+#[test]
 fn a_film_goes_on_after_a_loss_and_ends_with_a_message_if_no_device_lasts() {
     let (machine, line) = (Machine::new(), "film post.bricks -o film --turntable --frames 3 --size 32x24");
     let frames = || [0, 1, 2].map(|frame| take(&machine.0.path().join(format!("film/frame_{frame:06}.png"))));
@@ -73,6 +92,6 @@ fn a_film_goes_on_after_a_loss_and_ends_with_a_message_if_no_device_lasts() {
     let truth = frames();
     let (output, struck) = machine.run(line, ("FAULTY_LOSE", 7));
     assert!(output.status.success() && struck && frames() == truth);
-    assert!(machine.run(line, ("FAULTY_LOSE_FROM", 7)).0.stderr.ends_with(b"error: post.bricks: the GPU was lost\n"));
+    assert_eq!(message(machine.run(line, ("FAULTY_LOSE_FROM", 7)).0), "error: post.bricks: the GPU was lost");
     assert!(machine.run(line, ("FAULTY_LOSE", 0)).0.status.success() && frames() == truth);
 }

@@ -2,12 +2,11 @@
 
 use std::{
     cell::OnceCell,
-    panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
     time::{Duration, Instant, SystemTime},
 };
 
-use brickyard::{Error, Gpu, native};
+use brickyard::{Error, Gpu, native, source::panics};
 use eframe::{EframeWinitApplication, UserEvent, egui, egui_wgpu, wgpu};
 use parking_lot::Mutex;
 use winit::{
@@ -111,13 +110,14 @@ impl<'a> Window<'a> {
     fn pass(&mut self, events: &ActiveEventLoop, deliver: impl FnOnce(&mut EframeWinitApplication<'a>)) {
         let Some(app) = &mut self.app else { return };
         // egui panics when it paints on a lost device, and the loop could not be run again after that.
-        let has_panicked = catch_unwind(AssertUnwindSafe(|| deliver(app))).is_err();
-        self.failure = match self.gpu.get().is_some_and(Gpu::is_lost) {
-            true if has_panicked || !events.exiting() => Some(Error::DeviceLost),
-            false if has_panicked => Some(Error::Machine("the viewer failed, through a fault of its own".into())),
+        let delivered = panics::catch(|| deliver(app));
+        self.failure = match (delivered, self.gpu.get().is_some_and(Gpu::is_lost)) {
+            (Err(panic), false) => Some(Error::Machine(format!("the viewer failed: {panic}"))),
+            (Err(_), true) => Some(Error::DeviceLost),
+            (Ok(()), true) if !events.exiting() => Some(Error::DeviceLost),
             _ => return,
         };
-        catch_unwind(AssertUnwindSafe(|| self.app = None)).ok();
+        panics::catch(|| self.app = None).ok();
         events.exit();
     }
 }
