@@ -58,8 +58,10 @@ impl Machine {
 }
 
 pub fn spawn(work: impl AsyncFnOnce() + Send + 'static) {
+    // Opening inputs and composing shaders go deep, so it gets what a main thread has.
+    let thread = std::thread::Builder::new().name("brickyard-viewer".into()).stack_size(8 << 20);
     // If the system refuses, whoever waits for the work is told that it stopped.
-    std::thread::Builder::new().name("brickyard-viewer".into()).spawn(move || native::block_on(work())).ok();
+    thread.spawn(move || native::block_on(work())).ok();
 }
 
 /// Here every input is near.
