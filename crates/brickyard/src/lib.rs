@@ -27,7 +27,7 @@
 
 #![cfg_attr(
     not(all(feature = "figures", feature = "formats")),
-    allow(dead_code, unused_imports, reason = "some things serve only the stage")
+    allow(dead_code, reason = "some things serve only the stage")
 )]
 
 mod auto;
@@ -68,6 +68,7 @@ pub use open::open_with;
 pub use pick::Pick;
 pub use playback::Playback;
 pub use renderer::Renderer;
+#[doc(inline)]
 pub use scene::Scene;
 #[cfg(all(feature = "figures", feature = "formats"))]
 pub use stage::{AnyView, Rendered, Stage};

@@ -16,6 +16,7 @@ use super::Storage;
 ///
 /// # Errors
 /// If `write` or the disk fails. The draft is then removed.
+#[doc(hidden)]
 pub fn replace_file<T, E: From<io::Error>>(
     path: &Path,
     write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, E>,
@@ -36,6 +37,7 @@ pub fn replace_file<T, E: From<io::Error>>(
 ///
 /// # Errors
 /// If that folder cannot be written.
+#[doc(hidden)]
 pub fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     // Created like any other file, so that it gets the usual permissions.
     let folder = path.parent().unwrap_or(Path::new("."));
