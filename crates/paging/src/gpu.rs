@@ -28,6 +28,12 @@ impl Gpu {
         self.device.adapter_info().device_type == wgpu::DeviceType::Cpu
     }
 
+    /// A uniform buffer that a `T` is written to.
+    #[doc(hidden)]
+    pub fn uniform<T>(&self, label: &str) -> wgpu::Buffer {
+        self.buffer(label, size_of::<T>() as u64, wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST)
+    }
+
     /// A zeroed buffer.
     #[doc(hidden)]
     pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {

@@ -3,7 +3,7 @@
 use brickyard_paging::{Gpu, PagingError, dispatch};
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec2, Vec4};
-use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureView};
+use wgpu::{BindingResource, TextureFormat, TextureView};
 
 use crate::{
     renderer::{Outputs, Prepared},
@@ -70,11 +70,7 @@ impl Canvas {
             surfaces: None,
             shadows: None,
             history: [(); 2].map(|()| texture("history", size, HISTORY_FORMAT)),
-            uniform: gpu.buffer(
-                "resolve",
-                size_of::<ResolveUniform>() as u64,
-                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-            ),
+            uniform: gpu.uniform::<ResolveUniform>("resolve"),
         });
         if pass.surface {
             canvas.surfaces.get_or_insert_with(|| texture("surfaces", size, SURFACE_FORMAT));

@@ -159,8 +159,7 @@ impl<'a> Tiler<'a> {
         let side =
             UVec2::new(side, side >> u32::from(variant.pass.presentation && layers * variant.lanes > 4)).min(size);
         let rays = side.element_product() << u32::from(variant.pass.presentation);
-        let uniform =
-            gpu.buffer("round", size_of::<RoundUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let uniform = gpu.uniform::<RoundUniform>("round");
         let states = gpu.buffer("rays", u64::from(rays) * ray_bytes(layers * variant.lanes), BufferUsages::STORAGE);
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let tally = gpu.buffer("tally", 4 * (3 + layers as u64), usage);

@@ -4,7 +4,7 @@ use brickyard_paging::{CacheStatus, Capacity, Gpu, PageCache, Readiness, dispatc
 use brickyard_pyramid::PageShape;
 use brickyard_streaming::{Reader, TexelFormat, TexelType};
 use glam::{UVec2, UVec3};
-use wgpu::{BindingResource, BufferUsages, TextureView};
+use wgpu::{BindingResource, TextureView};
 
 use crate::{
     Detail, Mode, View, VolumeError,
@@ -231,12 +231,9 @@ impl VolumeRenderer {
             paged.layers =
                 Layers::show(views, (&self.gpu, &self.readers), (&mut paged.cache, paged.needs.texel), &before)?;
         }
-        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         paged.uniforms.resize_with(views.len(), Vec::new);
         for (uniforms, layers) in paged.uniforms.iter_mut().zip(&paged.layers) {
-            uniforms.resize_with(layers.ids.len(), || {
-                self.gpu.buffer("volume view", size_of::<ViewUniform>() as u64, usage)
-            });
+            uniforms.resize_with(layers.ids.len(), || self.gpu.uniform::<ViewUniform>("volume view"));
         }
         Ok((&self.gpu, paged))
     }

@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use brickyard_pyramid::{LayerId, PageKey, PageShape};
 use brickyard_residency::{Readiness, Residency, Root};
 use brickyard_streaming::{Loader, Page};
-use wgpu::{BindingType, BufferUsages};
+use wgpu::BindingType;
 
 pub(crate) use self::frame::Uniform;
 pub use self::status::CacheStatus;
@@ -102,11 +102,7 @@ impl PageCache {
             table: Table::new(gpu, &plan, 1)?,
             palettes: Palettes::new(gpu, &plan),
             reports: Reports::new(gpu, &plan, shader, &layout)?,
-            uniform: gpu.buffer(
-                "page cache",
-                size_of::<Uniform>() as u64,
-                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-            ),
+            uniform: gpu.uniform::<Uniform>("page cache"),
             ruler: plan.shape.is_flat().then(|| ruler(gpu)),
             sampler: gpu.device.create_sampler(&sampler),
             layout,

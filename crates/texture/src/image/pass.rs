@@ -44,11 +44,7 @@ impl Pass {
             .count("LAYERS", channels.div_ceil(4));
         Ok(Self {
             pipeline: shader.pipeline(&gpu, "textures::image", &[textures.layout(), &layout])?,
-            uniform: gpu.buffer(
-                "image",
-                size_of::<ImageUniform>() as u64,
-                BufferUsages::UNIFORM | BufferUsages::COPY_DST,
-            ),
+            uniform: gpu.uniform::<ImageUniform>("image"),
             ramps: gpu.buffer(
                 "colour maps",
                 (16 * RAMP * channels.max(1)) as u64,

@@ -100,8 +100,7 @@ pub struct WorldRenderer {
 impl WorldRenderer {
     /// `gpu_memory` is a ceiling on the bytes of data held, during growth too. Blocks are loaded on the executor.
     pub fn new(gpu: &Gpu, gpu_memory: u64, executor: Arc<dyn Executor>) -> Self {
-        let uniform =
-            gpu.buffer("world frame", size_of::<FrameUniform>() as u64, BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        let uniform = gpu.uniform::<FrameUniform>("world frame");
         let (pipelines, gpu, (replica, last, is_changed, means)) =
             (Pipelines::new(gpu), gpu.clone(), Default::default());
         Self { gpu, budget: gpu_memory, executor, pipelines, uniform, replica, last, is_changed, means }
