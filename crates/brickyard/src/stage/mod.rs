@@ -46,7 +46,7 @@ struct Needs {
     pages: Option<TextureOptions>,
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one")]
+#[allow(clippy::large_enum_variant, reason = "a stage has only one")]
 enum AnyRenderer {
     Volume(Renderer),
     Image(ImageRenderer),
