@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod extremes;
 mod parsers;
 
 use std::{env, fs, panic, path::Path, sync::LazyLock};
@@ -32,3 +33,14 @@ fn start() {
 }
 
 libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| drop((PARSER.run)(bytes)));
+
+libfuzzer_sys::fuzz_mutator!(|bytes: &mut [u8], len: usize, most: usize, seed: u32| {
+    let extreme = seed.is_multiple_of(2).then(|| extremes::with_extreme(&bytes[..len], seed)).flatten();
+    match extreme.filter(|changed| changed.len() <= most) {
+        Some(changed) => {
+            bytes[..changed.len()].copy_from_slice(&changed);
+            changed.len()
+        }
+        None => libfuzzer_sys::fuzzer_mutate(bytes, len, most),
+    }
+});

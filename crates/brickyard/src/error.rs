@@ -15,7 +15,7 @@ pub enum Error {
     #[error(transparent)]
     Input(#[from] SourceError),
     /// The scene makes no sense, or none for this input.
-    #[error("{0}")]
+    #[error("{}", brickyard_pyramid::text::printable(.0))]
     Scene(String),
     /// A memory budget is too small.
     #[error(transparent)]

@@ -108,6 +108,6 @@ pub mod source {
         SampleType, Samples, Shareable, Source, SourceError, Space, StoredLevel, ValueRange,
     };
     #[doc(hidden)]
-    pub use brickyard_pyramid::{PageKey, boxes, limits, panics};
+    pub use brickyard_pyramid::{PageKey, boxes, limits, panics, text};
     pub use brickyard_streaming::Series;
 }

@@ -3,6 +3,8 @@
 use std::{io::Write, time::Duration};
 
 use anyhow::{Context, Result};
+pub use brickyard::source::text::printable;
+use brickyard::source::text::steers;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const PROGRESS_STEPS: f64 = 1000.0;
@@ -25,16 +27,6 @@ fn tell(kind: &str, text: &str) {
         _ => text.into(),
     };
     eprintln!("{kind}: {}", printable(&text));
-}
-
-/// Control characters, and those that break a line or reverse the text after them.
-fn steers(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Text from a file must not steer the terminal, nor pass for a line of its own.
-pub fn printable(text: &str) -> String {
-    text.replace(steers, " ")
 }
 
 /// Prints a result. Unlike `println!`, it does not panic on a closed pipe.

@@ -17,6 +17,7 @@ mod region;
 mod sample;
 mod source;
 pub mod srgb;
+pub mod text;
 pub mod units;
 
 pub use downsample::{Reduction, downsample};

@@ -4,7 +4,7 @@ use std::{fmt::Display, ops::Range, pin::Pin};
 
 use glam::UVec3;
 
-use crate::{Grid, Metadata, Reduction, Region, Samples, ValueRange};
+use crate::{Grid, Metadata, Reduction, Region, Samples, ValueRange, text::printable};
 
 /// A boxed future that is `Send` wherever there are threads.
 #[cfg(not(target_family = "wasm"))]
@@ -102,9 +102,9 @@ pub trait Source: Shareable {
     }
 }
 
-/// Why data could not be opened or read.
+/// Why data could not be opened or read. It may quote the file, so it is displayed without control characters.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}: {cause}")]
+#[error("{}: {}", printable(place), printable(cause))]
 pub struct SourceError {
     /// The file, or the part of it, as the user would name it.
     pub place: String,

@@ -2,8 +2,14 @@
 
 use std::{fs, path::Path};
 
+use serde_json::json;
+
 use crate::{
-    parsers::{files::Files, samples},
+    limits::{array_3, assert_refused, gltf, ome_pixels, sharding, tiff},
+    parsers::{
+        files::Files,
+        samples::{self, ints, vox_of},
+    },
     support::*,
 };
 
@@ -70,6 +76,49 @@ fn a_changed_byte_under_any_checksum_is_one_message() {
         write(&folder.path().join(name), bytes);
         refusal(folder.path(), &format!("info {input} --stats"), sample, name);
     }
+}
+
+/// A fixture with the first of some bytes replaced.
+fn altered(name: &str, from: &[u8], to: &[u8]) -> Files {
+    let mut bytes = fs::read(samples::fixtures().join(name)).expect("it exists");
+    let at = bytes.windows(from.len()).position(|window| window == from).expect("it has them");
+    bytes.splice(at..at + from.len(), to.iter().copied());
+    Files::one(name, bytes)
+}
+
+#[test]
+fn a_file_that_contradicts_itself_is_not_drawn_scrambled() {
+    let frames = |count: &[u8]| [b"\x28\0\x08\0IS\x02\0", count].concat();
+    let mut longer = altered("dicom/bare.dcm", &ints(&[0x0010_7fe0, 40]), &ints(&[0x0010_7fe0, 4000]));
+    longer.files[0].1.extend([0; 3960]);
+    assert_refused(longer, "its pixel data does not have the 40 bytes");
+    let mut shorter = altered("dicom/enhanced.dcm", &frames(b"6 "), &frames(b"7 "));
+    shorter.files[0].1.extend([0; 40]);
+    assert_refused(shorter, "its pixel data does not have the 280 bytes");
+
+    let strip = |data: &[u8], tags: &[[i32; 4]]| Files::one("a.tif", tiff(data, tags));
+    assert_refused(strip(&[0; 48], &[[277, 3, 1, 2], [258, 3, 2, 8 | 16 << 16]]), "samples of different types");
+    assert_refused(strip(&[0; 16], &[[258, 3, 1, 4], [317, 3, 1, 2]]), "a predictor on samples of 4 bits");
+    let colored = fs::read(samples::fixtures().join("turned.jpg")).unwrap();
+    assert_refused(strip(&colored, &[[256, 4, 1, 32], [257, 4, 1, 48], [259, 3, 1, 7]]), "other samples");
+    assert_refused(altered("split/a.ome.tif", b"</OME>", b"</OMF>"), "OME-XML is not valid");
+    assert_refused(ome_pixels(1, r#"<TiffData FirstZ="1"/>"#), "where plane 0 is");
+
+    assert_refused(gltf(|document| document["accessors"][1]["count"] = json!(3)), "number of vertices");
+    assert_refused(gltf(|document| document["nodes"][0]["rotation"] = json!([1e30, 0, 0, 1])), "transform of node 0");
+    let size = ("SIZE", ints(&[1; 3]));
+    assert_refused(
+        Files::one("a.vox", vox_of(&[size.clone(), ("XYZJ", ints(&[1, 1 << 24]))])),
+        "not followed by its voxels",
+    );
+    assert_refused(Files::one("a.vox", vox_of(&[size, ("XYZI", ints(&[0, 1 << 24]))])), "another length");
+}
+
+#[test]
+fn a_library_s_panic_is_one_message_too() {
+    // `zarrs` adds the offset and the length of a chunk in an inner shard without looking.
+    let shard = [ints(&[-1, -1, 2, 0]).repeat(4), ints(&[0, 0, 64, 0])].concat();
+    assert_refused(array_3(4, sharding(4, sharding(2, json!(["bytes"])))).with("a/c/0/0", shard), "its decoder failed");
 }
 
 #[test]

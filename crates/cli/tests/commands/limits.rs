@@ -15,7 +15,7 @@ use crate::{
 const MIB: usize = 1 << 20;
 
 #[track_caller]
-fn assert_refused(input: Files, words: &str) {
+pub fn assert_refused(input: Files, words: &str) {
     let folder = tempfile::tempdir().expect("there is a folder");
     input.write(folder.path()).expect("it is written");
     let message = message(run_capped(folder.path(), &format!("info {} --stats", input.input)));
@@ -52,6 +52,16 @@ fn blosc_bomb() -> Vec<u8> {
     [vec![2, 1, 0x30, 1], ints(&[0x7f00_0000, 0x7f00_0000, 32, 20, 8, 0, 0])].concat()
 }
 
+/// 1 GiB of sevens, in runs of ever longer codes that are cleared before they outgrow 9 bits.
+fn lzw_bomb() -> Vec<u8> {
+    let bits: Vec<_> = [256, 7]
+        .into_iter()
+        .chain(258..504u16)
+        .flat_map(|code| (0..9).rev().map(move |bit| (code >> bit & 1) as u8))
+        .collect();
+    bits.chunks(8).map(|bits| bits.iter().fold(0, |byte, bit| byte << 1 | bit)).collect::<Vec<_>>().repeat(35_000)
+}
+
 fn array(changes: Value) -> Files {
     let mut array = json!({"zarr_format": 2, "shape": [4, 4], "chunks": [4, 4], "dtype": "|u1", "compressor": null,
         "filters": null, "fill_value": 0, "order": "C"});
@@ -59,14 +69,14 @@ fn array(changes: Value) -> Files {
     Files { input: "a".into(), files: Vec::new() }.with("a/.zarray", array.to_string())
 }
 
-fn array_3(side: u64, codecs: Value) -> Files {
+pub fn array_3(side: u64, codecs: Value) -> Files {
     let array = json!({"zarr_format": 3, "node_type": "array", "shape": [side, side], "data_type": "uint8", "fill_value": 0,
         "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [side, side]}},
         "chunk_key_encoding": {"name": "default"}, "codecs": codecs});
     Files { input: "a".into(), files: Vec::new() }.with("a/zarr.json", array.to_string())
 }
 
-fn sharding(side: u64, codecs: Value) -> Value {
+pub fn sharding(side: u64, codecs: Value) -> Value {
     json!([{"name": "sharding_indexed", "configuration": {"chunk_shape": [side, side], "codecs": codecs, "index_codecs": ["bytes"]}}])
 }
 
@@ -189,8 +199,20 @@ fn bombs_in_whole_files_and_strips() {
 
     // These have no checksum to reach, so they stop where their strip is full.
     let folder = tempfile::tempdir().unwrap();
-    write(&folder.path().join("a.tif"), tiff(&[129, 7].repeat(8 * MIB), &[[259, 3, 1, 32773]]));
-    assert!(String::from_utf8_lossy(&run_capped(folder.path(), "info a.tif --stats").stdout).contains("7 to 7"));
+    for (compression, bomb) in [(5, lzw_bomb()), (32773, [129, 7].repeat(8 * MIB))] {
+        write(&folder.path().join("a.tif"), tiff(&bomb, &[[259, 3, 1, compression]]));
+        assert!(String::from_utf8_lossy(&run_capped(folder.path(), "info a.tif --stats").stdout).contains("7 to 7"));
+    }
+}
+
+#[test]
+fn a_saved_world_that_promises_a_gibibyte() {
+    let record = ints(&[1 << 30, 0]);
+    let footer = [16, 8, twox_hash::XxHash3_128::oneshot(&record) as u64].map(u64::to_le_bytes);
+    assert_refused(
+        Files::one("a.bricks", [&samples::saved_world()[..16], &record, footer.as_flattened()].concat()),
+        "too long",
+    );
 }
 
 #[test]
@@ -242,6 +264,14 @@ fn circles() {
     let mut looped = tiff(&[0; 16], &[]);
     looped.splice(looped.len() - 4.., ints(&[24]));
     assert_refused(Files::one("a.tif", looped), "loop");
+    // Each directory begins within the one before, and has all the rest of the file for its entries.
+    let (count, entries) = (20_000, 60_000);
+    let starts = (0..count).flat_map(|_| [entries as u16, 0, 0, 0, 0, 0].map(u16::to_le_bytes)).flatten();
+    let mut overlapping: Vec<u8> = b"II*\0\x08\0\0\0".iter().copied().chain(starts).collect();
+    overlapping.extend([[0, 0].into(), ints(&[256 | 4 << 16, 1, 4, 257 | 4 << 16, 1, 4])].concat());
+    overlapping.resize(10 + 12 * entries, 0);
+    overlapping.extend((1..=count as i32).flat_map(|next| ints(&[8 + 12 * next, 0, 0])));
+    assert_refused(Files::one("a.tif", overlapping), "overlap");
     let wells = json!({"plate": {"wells": vec![json!({"path": "./"}); 100]}});
     assert_refused(
         Files { input: "a".into(), files: vec![("a/.zattrs".into(), wells.to_string().into())] },
@@ -289,6 +319,15 @@ fn instancing() {
         document["nodes"] = nodes(13);
     };
     assert_refused(gltf(placed), "each time that they are placed");
+    let textured = |document: &mut Value| {
+        let each = |item: &dyn Fn(usize) -> Value| (0..5000).map(item).collect::<Value>();
+        let attributes = json!({"POSITION": 0, "TEXCOORD_0": 1});
+        document["meshes"][0]["primitives"] = each(&|at| json!({"material": at, "attributes": attributes}));
+        document["materials"] = each(&|at| json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": at}}}));
+        (document["textures"], document["images"]) =
+            (each(&|at| json!({"source": at})), each(&|_| json!({"uri": "deep.png"})));
+    };
+    assert_refused(gltf(textured), "4096 textures");
     assert_refused(
         gltf(|document| document["buffers"] = vec![json!({"uri": "a.bin", "byteLength": MIB}); 4000].into()),
         "its buffers",

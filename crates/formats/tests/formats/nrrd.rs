@@ -50,6 +50,7 @@ fn faults_are_named() {
         ("endian: big\n", "", "\"endian\""),
         ("unsigned short", "block", "block"),
         ("raw", "hex", "hex"),
+        ("raw", "\u{1b}[2J", "encoding,  [2j, is"),
         ("raw", "gzip", "unpacked"),
         ("raw", "bzip2", "unpacked"),
         ("raw", "ascii", "not a value"),
