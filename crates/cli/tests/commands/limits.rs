@@ -270,7 +270,7 @@ fn circles() {
     let mut overlapping: Vec<u8> = b"II*\0\x08\0\0\0".iter().copied().chain(starts).collect();
     overlapping.extend([[0, 0].into(), ints(&[256 | 4 << 16, 1, 4, 257 | 4 << 16, 1, 4])].concat());
     overlapping.resize(10 + 12 * entries, 0);
-    overlapping.extend((1..=count as i32).flat_map(|next| ints(&[8 + 12 * next, 0, 0])));
+    overlapping.extend((1..=count).flat_map(|next| ints(&[8 + 12 * next, 0, 0])));
     assert_refused(Files::one("a.tif", overlapping), "overlap");
     let wells = json!({"plate": {"wells": vec![json!({"path": "./"}); 100]}});
     assert_refused(
