@@ -1,4 +1,6 @@
 //! One fuzzer for all the parsers, so that it links once. `PARSER` names one, and its seeds are written to `SEEDS`.
+//!
+//! No test compiles this file, so it must use brickyard only through `parsers`.
 
 #![no_main]
 
@@ -9,7 +11,7 @@ use std::{env, fs, panic, path::Path, sync::LazyLock};
 
 use parsers::{PARSERS, Parser};
 
-/// A panic in one of these is reported as an error of the file, wherever that can be done.
+/// A panic in one of these may unwind, to be reported as an error of the file. If nothing catches it, it is a finding.
 const DECODERS: [&str; 8] = ["dicom-", "gltf-", "hayro-", "image-", "jpeg-decoder-", "png-", "zarrs", "zune-"];
 
 static PARSER: LazyLock<&Parser> = LazyLock::new(|| {
@@ -26,7 +28,7 @@ fn start() {
     let abort = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {
         let is_decoder = |file: &str| file.split('/').any(|part| DECODERS.iter().any(|name| part.starts_with(name)));
-        if !(brickyard::source::panics::is_contained() && panic.location().is_some_and(|at| is_decoder(at.file()))) {
+        if !panic.location().is_some_and(|at| is_decoder(at.file())) {
             abort(panic);
         }
     }));
