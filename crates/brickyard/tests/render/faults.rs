@@ -1,4 +1,4 @@
-//! A device that is lost under an embedder. The command's tests also have the driver lose one, and run out of memory.
+//! Faults under an embedder. The command's tests also have the driver lose one, and run out of memory.
 
 use brickyard::{
     Error, Gpu, Input, Picture, Scene, Stage, World,
@@ -81,6 +81,20 @@ fn a_world_keeps_its_edits_and_their_history() {
     let mut second = renderer(&GPU);
     assert!(render(&mut second, &mut world).unwrap() != before);
     assert!(world.undo().unwrap() && render(&mut second, &mut world).unwrap() == before);
+}
+
+#[test]
+fn a_film_whose_folder_is_taken_for_another_adds_no_frame_to_that() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut stage = Stage::new(&GPU, "world", Input::World(edited_world().into()), &options(AMPLE));
+    let [first, second] = [90, 180].map(|degrees| {
+        let scene = Scene::from_json(&format!(r#"{{"film": {{"turntable": {degrees}, "frames": 2}}}}"#)).unwrap();
+        block_on(native::Reel::new(&mut stage, &scene, SIZE, folder.path(), true)).unwrap()
+    });
+    assert!(block_on(first.shoot(&mut stage, &[1], |_| {})).is_err());
+    assert_eq!(second.missing(), [0, 1]);
+    block_on(second.shoot(&mut stage, &[0, 1], |_| {})).unwrap();
+    assert!(first.finish().is_err() && second.finish().is_ok());
 }
 
 #[test]

@@ -81,6 +81,20 @@ fn a_store_is_old_absent_or_whole_and_the_same_command_ends_it() {
     );
 }
 
+#[test]
+fn a_film_resumes_to_the_same_frames() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, line) = (folder.path(), "film post.bricks -o film --turntable --frames 2 --size 8x8 --lighting none");
+    write_world(folder);
+    let frames = || {
+        succeed(folder, line);
+        let frames = [0, 1].map(|frame| fs::read(folder.join(format!("film/frame_{frame:06}.png"))).unwrap());
+        fs::remove_dir_all(folder.join("film")).map(|()| frames).unwrap()
+    };
+    let whole = frames();
+    sweep(folder, line, || {}, |_| assert!(frames() == whole));
+}
+
 fn at_once<const N: usize>(folder: &Path, lines: [&str; N]) -> [Output; N] {
     let start = |line| command(folder, line).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("it starts");
     lines.map(start).map(|child| child.wait_with_output().expect("it ends"))
