@@ -2,6 +2,7 @@
 //!
 //! One by one, a driver takes longer over each copy into a 3D texture than over its bytes, and a single core writes
 //! slowly to a card's memory. So all cores fill one buffer, and a shader moves its pages to their slots.
+//! The filling is waited for, since wgpu frees mapped memory at any moment after a device is lost.
 
 use brickyard_pyramid::{PageShape, Region};
 use brickyard_residency::Slot;

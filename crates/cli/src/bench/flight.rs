@@ -44,6 +44,7 @@ pub async fn fly(run: &mut Run<'_>, frames: u32) -> Result<Value> {
         "flight_p99_ms": whole(0.99),
         "flight_worst_ms": whole(1.0),
         "flight_gpu_p99_ms": quantile(times.iter().map(|time| time.gpu), 0.99),
+        "flight_frame_p99_ms": quantile(times.iter().map(|time| time.wall), 0.99),
         "flight_encode_p99_ms": quantile(times.iter().map(|time| time.encode), 0.99),
         "flight_coarsened_levels": coarsest,
         "settle_ms": quantile(settling.into_iter(), 1.0),

@@ -35,9 +35,8 @@ impl PageCache {
         while let Some(feedback) = self.reports.try_next()? {
             self.residency.observe(&feedback, &self.layers);
         }
-        let (most_bytes, mut most_loads) = if self.moves { IN_MOTION } else { (u64::MAX, usize::MAX) };
+        let (most_bytes, most_loads) = if self.moves { IN_MOTION } else { (u64::MAX, usize::MAX) };
         self.cancel();
-        self.start_loads(&mut most_loads);
         for (key, page) in std::mem::take(&mut self.waiting) {
             self.admit(key, page)?;
         }
@@ -46,7 +45,9 @@ impl PageCache {
         {
             self.admit(key, page)?;
         }
-        self.start_loads(&mut most_loads);
+        // Before new loads take the cores that copy.
+        self.uploads.flush((&self.gpu, &self.plan, &self.atlas))?;
+        self.start_loads(most_loads);
         Ok(())
     }
 
@@ -106,12 +107,12 @@ impl PageCache {
         }
     }
 
-    fn start_loads(&mut self, left: &mut usize) {
-        while *left > 0
+    fn start_loads(&mut self, mut left: usize) {
+        while left > 0
             && self.loader.running() + self.waiting.len() < self.loader.capacity()
             && let Some(key) = self.residency.next_load(&self.layers)
         {
-            *left -= 1;
+            left -= 1;
             self.start(key);
         }
     }

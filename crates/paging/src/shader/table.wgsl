@@ -68,12 +68,21 @@ fn any_above(values: vec4f, bars: vec4f) -> bool {
 
 // Descends toward a page, no further than it must to know what is there.
 fn walk(root: u32, root_height: u32, page: vec3u, threshold: vec4f) -> Found {
+    return classified(descend(root, root_height, page, threshold), threshold);
+}
+
+fn descend(root: u32, root_height: u32, page: vec3u, threshold: vec4f) -> Found {
     // The test comes first: Mesa 22's software driver forgets what a lane loaded in the round in which it left a loop.
     var found = entry_for(page, root, root_height);
     while found.link >= NODE_BIT && (any_above(found.highest, threshold) & any_above(found.highest, found.lowest)) {
         mark(found);
         found = entry_for(page, found.link - NODE_BIT, found.height - 1);
     }
+    return found;
+}
+
+fn classified(entry: Found, threshold: vec4f) -> Found {
+    var found = entry;
     found.kind = select(MISSING, RESIDENT, found.link >= SLOT_BIT);
     found.kind = select(CONSTANT, found.kind, any_above(found.highest, found.lowest));
     found.kind = select(TRANSPARENT, found.kind, any_above(found.highest, threshold));

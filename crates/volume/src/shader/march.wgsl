@@ -5,7 +5,7 @@ import package::paging::table::{MISSING, TRANSPARENT, mark};
 import package::volume::gather::gather;
 import package::volume::gathered::{Gathered, is_complete, nothing_gathered, threshold};
 import package::volume::ray::{FAR, Ray, samples_on, samples_within};
-import package::volume::run::{GROUP, LONGEST_RUN, Leg, Run, leg_on, page_at, run_from, stand_in};
+import package::volume::run::{GROUP, LONGEST_RUN, Leaf, Leg, NO_LEAF, Run, leg_on, page_at, run_from, stand_in};
 import package::volume::view::{level_of, view, volume_of};
 
 // The stretch of a ray that has reached its end.
@@ -32,7 +32,7 @@ fn at_the_start(ray: Ray) -> Progress {
 // a corner between two samples get a page ahead, and neighbours no longer share their work or their texels.
 fn turn_of(leg: Leg, page: vec3f) -> f32 {
     @if(ORTHOGRAPHIC) let away = page * sign(leg.stride);
-    @if(!ORTHOGRAPHIC) let away = abs(page);
+    @if(!ORTHOGRAPHIC) let away = abs(page - leg.nearest_page);
     return away.x + away.y + away.z;
 }
 
@@ -70,6 +70,10 @@ fn march(ray: Ray, start: Progress, quota: u32, lookahead: u32) -> Progress {
             legs[v] = leg_on(level_of(stretch, v), v, ray, samples);
             pages[v] = page_at(legs[v], k);
         }
+        var leaves: array<Leaf, LAYERS>;
+        for (var c = 0u; c < LAYERS; c++) {
+            leaves[c] = NO_LEAF;
+        }
         // Rounded down, so that neighbouring rays start from the same turn.
         @if(LOCKSTEP) var turn = floor(turn_of(legs[0], pages[0]) / 256.0) * 256.0;
 
@@ -100,7 +104,8 @@ fn march(ray: Ray, start: Progress, quota: u32, lookahead: u32) -> Progress {
                 }
                 let is_inside = VOLUMES == 1 || (inside.x <= k && k < inside.y);
                 if is_inside {
-                    runs[c] = run_from(legs[v], k, pages[v], c, threshold(gathered, c));
+                    runs[c] = run_from(legs[v], k, pages[v], c, threshold(gathered, c), leaves[c]);
+                    leaves[c] = runs[c].leaf;
                     if runs[c].found.kind == MISSING {
                         @if(!EXACT)
                         runs[c] = stand_in(runs[c], ray, samples, c, threshold(gathered, c));
