@@ -60,6 +60,6 @@ pub fn print_object(object: &serde_json::Value, as_json: bool) -> Result<()> {
         .as_object()
         .into_iter()
         .flatten()
-        .map(|(name, value)| format!("{name:18}{}", value.as_str().map_or_else(|| value.to_string(), printable)));
+        .map(|(name, value)| format!("{name:17} {}", value.as_str().map_or_else(|| value.to_string(), printable)));
     print(if as_json { object.to_string() } else { lines.collect::<Vec<_>>().join("\n") })
 }
