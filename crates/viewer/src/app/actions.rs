@@ -11,7 +11,8 @@ use crate::{
     Opening,
     action::Action,
     dialogs::{self, Dialog, Leaving, PathField, Purpose},
-    engine::Edit,
+    document::Kind,
+    engine::{Edit, Order},
     inspector::Inspector,
     panes::Layout,
     task::Task,
@@ -28,6 +29,16 @@ impl Viewer {
         }
         let opening = Opening { scene, ..document.facts.input.as_str().into() };
         self.leave(Leaving::Open(opening.into(), layout));
+    }
+
+    /// After an error. The input may have changed, so it is opened again, unless it is a world and may have edits.
+    pub(super) fn try_again(&mut self) {
+        let Some(Open { document, panes, .. }) = &self.open else { return };
+        if document.kind() == Kind::World {
+            return document.engine.send(Order::Retry);
+        }
+        let opening = Opening { scene: document.shown().clone(), ..document.facts.input.as_str().into() };
+        self.leave(Leaving::Open(opening.into(), panes.layout));
     }
 
     pub(super) fn take_path(&mut self, purpose: Purpose, path: String) {

@@ -92,9 +92,8 @@ impl Viewer {
         if document.time_points() > 1 {
             Panel::bottom("time").show(ui, |ui| controls.timeline.show(ui, document, takes_keys));
         }
-        if document.report.error.as_ref().is_some_and(|error| bars::banner(ui, "stopped", error, "Try again")) {
-            document.engine.send(Order::Retry);
-        }
+        let retries =
+            document.report.error.as_ref().is_some_and(|error| bars::banner(ui, "stopped", error, "Try again"));
         let colors_levels = self.inspector.as_ref().is_some_and(|inspector| inspector.colors_levels);
         let central = egui::CentralPanel::no_frame().show(ui, |ui| panes.show(ui, document, takes_keys, colors_levels));
         let wish = Wish {
@@ -125,5 +124,8 @@ impl eframe::App for Viewer {
     /// A minimised window has no interface, and can still be closed.
     fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
         self.guard_closing();
+        if retries {
+            self.try_again();
+        }
     }
 }
