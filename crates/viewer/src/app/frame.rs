@@ -111,6 +111,8 @@ impl Viewer {
             opening.scene.open.clone_from(&document.scene.open);
             opening.scene.open.get_or_insert_default().image = Some(image);
             self.open(opening);
+        } else if retries {
+            self.try_again();
         }
     }
 }
@@ -124,8 +126,5 @@ impl eframe::App for Viewer {
     /// A minimised window has no interface, and can still be closed.
     fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
         self.guard_closing();
-        if retries {
-            self.try_again();
-        }
     }
 }
