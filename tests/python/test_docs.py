@@ -27,6 +27,9 @@ ELSEWHERE = {
     "pip |cargo (install|add) ": "scripts/check-installs",
     "cargo run .*--example (embed|virtual_texture|game_loop)": "each example's own test",
     "brickyard view": "tests/viewer, under Xvfb",
+    "cargo build .*--examples && scripts/web": "CI builds the same targets",
+    "SOAK_FRAMES=": "the same test, for fewer frames",
+    "scripts/fuzz": "the command's tests replay its seeds through the same harness",
     "cargo doc ": "nothing: it opens a browser",
     r"benchmarks/|\.\./shared/bench/|cargo \w+ .*--example \w+_speed|\w+_speed ": "nothing: they are benchmarks",
 }

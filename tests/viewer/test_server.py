@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pydicom
 from screens import ROOT, brickyard
 
-VERSION = f"1 {brickyard('--version').stdout.split()[1]}".encode()
+VERSION = f"2 {brickyard('--version').stdout.split()[1]}".encode()
 
 
 def ask(url, path, body=None, **headers):
@@ -53,7 +53,8 @@ def test_it_tells_of_pixels_and_geometry_but_of_no_patient_or_folder(serve, tmp_
 
     (folder / "slice.dcm").write_bytes(b"")
     is_fine, problem = request(url, 1, 0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 1)
-    assert not is_fine and b"slice.dcm" in problem
+    # The page puts the name from the description before the cause.
+    assert not is_fine and b"has changed since" in problem
     assert b"secret" not in problem.lower()
 
 
