@@ -14,8 +14,20 @@ fn parse(source: &str) -> naga::Module {
 /// # Panics
 /// If any of that fails.
 pub fn translate(source: &str) {
+    translate_with(source, Capabilities::empty());
+}
+
+/// As [`translate`], for a shader that is only used where the device has 16-bit formats.
+///
+/// # Panics
+/// If any of that fails.
+pub fn translate_with_16_bits(source: &str) {
+    translate_with(source, Capabilities::STORAGE_TEXTURE_16BIT_NORM_FORMATS);
+}
+
+fn translate_with(source: &str, capabilities: Capabilities) {
     let module = parse(source);
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
+    let info = Validator::new(ValidationFlags::all(), capabilities).validate(&module);
     let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
     let options = msl::Options { lang_version: (2, 1), ..Default::default() };
     let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).expect("it translates to MSL");

@@ -2,7 +2,7 @@
 
 use brickyard_paging::{
     Shader, offsets, scatter_shader,
-    testing::{layout, translate},
+    testing::{layout, translate, translate_with_16_bits},
 };
 use brickyard_pyramid::PageShape;
 use brickyard_streaming::{TexelFormat, TexelType};
@@ -41,6 +41,7 @@ fn every_shader_translates_to_msl_and_hlsl() {
         translate(&composed(&resolve, "volume::resolve"));
     }
     for (part, lanes) in texels.into_iter().flat_map(|part| [1, 2, 4].map(|lanes| (part, lanes))) {
+        let translate = if part == TexelType::Unorm16 { translate_with_16_bits } else { translate };
         translate(&composed(&scatter_shader(PageShape::cube(32), TexelFormat::new(part, lanes)), "paging::scatter"));
     }
     let mut state = 1u32;
