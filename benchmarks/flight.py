@@ -7,12 +7,12 @@ A store that is not there yet is written first, by make_volume.py. At the defaul
 The first flight reads it from the disk, and the others from the system's file cache.
 """
 
-import argparse
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
+
+from common import PEERS, output, parser_for, run, show
 
 TARGETS = {"flight_p99_ms": 4.0, "settle_ms": 250.0}
 
@@ -25,7 +25,7 @@ def drop_from_file_cache(store: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = parser_for(__doc__)
     parser.add_argument("brickyard")
     parser.add_argument("store", type=Path)
     parser.add_argument("--side", default="2580")
@@ -34,11 +34,11 @@ def main() -> None:
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--frames", default="1200")
     parser.add_argument("--gpu-memory", default="1GiB")
-    parser.add_argument("--bench", type=Path, default=Path(__file__).parents[2] / "shared/bench")
+    parser.add_argument("--bench", type=Path, default=PEERS)
     args = parser.parse_args()
     if not args.store.exists():
         make = [args.bench / "make_volume.py", args.kind, args.store, "--size", args.side, "--seed", args.seed]
-        subprocess.run([sys.executable, *make], check=True)
+        output(sys.executable, *make)
 
     drop_from_file_cache(args.store)
     for source, mode, lighting in [
@@ -53,10 +53,10 @@ def main() -> None:
         }
         options = ["--size", args.size, "--frames", args.frames, "--gpu-memory", args.gpu_memory]
         command = [args.brickyard, "bench", args.store, "--flight", "--json", "--scene", json.dumps(scene), *options]
-        report = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        (report,) = run(*command)
         figures = {key: round(value, 2) for key, value in report.items() if key.startswith(("flight", "settle"))}
         missed = [key for key, most in TARGETS.items() if report[key] > most]
-        print(json.dumps({"from": source, "mode": mode, "lighting": lighting, **figures, "missed": missed}), flush=True)
+        show({"from": source, "mode": mode, "lighting": lighting, **figures, "missed": missed})
 
 
 if __name__ == "__main__":
